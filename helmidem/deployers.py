@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
+from helmidem.errors import HelmidemError
 from helmidem.model import Verdict
 
 
@@ -42,6 +43,12 @@ VERDICTS: dict[Verdict, str] = {
     "loops": "upgrades in an endless loop",
     "fails": "the upgrade fails",
 }
+
+
+def require_known(names: Iterable[str]) -> None:
+    for name in names:
+        if name not in DEPLOYERS:
+            raise HelmidemError(f"unknown deployer {name}; choose from {', '.join(DEPLOYERS)}")
 
 
 def worst(verdicts: Iterable[Verdict]) -> Verdict:

@@ -9,7 +9,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def side_by_side(work: Callable[[T], R], items: Iterable[T], at_once: int = 8) -> list[R]:
+def parallel_map(work: Callable[[T], R], items: Iterable[T], at_once: int = 8) -> list[R]:
     """`work` on each item, with the results in the items' order. The caller's thread takes its share."""
     waiting = deque(enumerate(items))
     results: dict[int, R] = {}

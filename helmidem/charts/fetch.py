@@ -6,14 +6,13 @@ import re
 import threading
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from helmidem import limits
 from helmidem.charts.load import load
 from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, LimitError, ProgramError
 from helmidem.helm.program import Helm
-from helmidem.model import Release, Remote
+from helmidem.model.release import Remote, RenderSpec
 
 _LOOPBACK_REGISTRY = re.compile(r"oci://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?/")
 
@@ -23,9 +22,6 @@ class _Pull:
         self.lock = threading.Lock()
         self.archive: Path | None = None
         self.failure = ""
-
-
-_pulls: WeakKeyDictionary[Helm, dict[Remote, _Pull]] = WeakKeyDictionary()
 
 
 def without_login(text: str) -> str:
@@ -38,9 +34,9 @@ class Fetcher:
 
     def __init__(self, helm: Helm) -> None:
         self._helm = helm
-        self._pulls = _pulls.setdefault(helm, {})
+        self._pulls: dict[Remote, _Pull] = {}
 
-    def chart_of(self, release: Release) -> Chart:
+    def chart_of(self, release: RenderSpec) -> Chart:
         path = self.pull(release.remote) if release.remote else Path(release.path or "")
         chart = load(path)
         chart.as_on_disk = not release.remote

@@ -33,6 +33,15 @@ class Chart:
         return str(self.metadata.get("name"))
 
     @property
+    def version(self) -> str | None:
+        """As it is written: to YAML, 1.10 would be a number."""
+        for document in yamlio.compose_all(self.files["Chart.yaml"])[:1]:
+            for key, value in document.value:
+                if key.value == "version":
+                    return str(value.value)
+        return None
+
+    @property
     def is_library(self) -> bool:
         return self.metadata.get("type") == "library"
 

@@ -47,6 +47,9 @@ def _extra_reports(_: click.Context, __: click.Parameter, given: tuple[str, ...]
 @click.option(
     "--deployer", "deployers", multiple=True, type=click.Choice(list(DEPLOYERS)), help="Judge for these alone."
 )
+@click.option("--explore", is_flag=True, help="Also look for values that reach the other volatile calls.")
+@click.option("--strict", is_flag=True, help="Exit with 2 if anything that may deploy a chart was passed over.")
+@click.option("--untrusted", is_flag=True, help="Run nothing that the files name, and read nothing outside them.")
 @click.option("--no-fix", is_flag=True, help="Do not search for values.")
 @click.option("--write-values", type=click.Path(dir_okay=False), help="Write the fix as a values file.")
 @click.option("--force", is_flag=True, help="Let --write-values replace a file.")
@@ -101,6 +104,7 @@ def check(
         shard=None if shard is None else Shard.parse(shard),
         baseline=baseline,
         write_baseline=write_baseline,
+        head_start=click.get_current_context().obj,
     )
     options = Options(fix=not no_fix, namespace=namespace or _plugin_namespace(), **flags)
 

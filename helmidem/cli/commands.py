@@ -8,6 +8,7 @@ import click
 
 from helmidem import __version__
 from helmidem.errors import HelmidemError
+from helmidem.helm.head_start import HeadStart
 from helmidem.reports.phrases import for_log
 
 COMMANDS = ("check", "live", "diff", "explain")
@@ -29,9 +30,9 @@ def helmidem() -> None:
     """Find what a Helm chart changes on every render, name the line, and prove a fix."""
 
 
-def run() -> None:
+def run(head_start: HeadStart) -> None:
     try:
-        helmidem(prog_name=os.environ.get("HELMIDEM_PROGRAM_NAME", "helmidem"))
+        helmidem(prog_name=os.environ.get("HELMIDEM_PROGRAM_NAME", "helmidem"), obj=head_start)
     except HelmidemError as error:
         click.echo(f"error: {for_log(str(error))}", err=True)
         sys.exit(2)

@@ -6,8 +6,8 @@ import click
 
 from helmidem.cli.output import finish, helm_options, report_options
 from helmidem.deployers import DEPLOYERS
-from helmidem.helm.program import session
 from helmidem.model import FailOn, Options
+from helmidem.session import open_session
 
 
 @click.command()
@@ -54,8 +54,8 @@ def live(
     Exits with 0 if nothing is at or above --fail-on, 1 for findings, and 2 if the release could not be read.
     """
     # Imported here, so that `helmidem --help` does not pay for it.
+    from helmidem.cluster.access.kubectl import Access, connect
     from helmidem.cluster.diagnose import Inquiry
-    from helmidem.cluster.kubectl import Access, connect
     from helmidem.cluster.survey import all_releases, one_release
 
     is_survey = every or all_namespaces
@@ -66,9 +66,7 @@ def live(
     if not chart and (flags["repo"] or flags["version"]):
         raise click.UsageError("--repo and --version go with --chart")
     options = Options(fix=not no_fix, **flags)
-    with connect(Access(kubeconfig, kube_context, namespace), options) as kubectl, session(options) as helm:
-        inquiry = Inquiry(
-            kubectl=kubectl, helm=helm, options=options, chart=chart, watch_seconds=watch, is_survey=is_survey
-        )
+    with connect(Access(kubeconfig, kube_context, namespace), options) as kubectl, open_session(options) as session:
+        inquiry = Inquiry(kubectl=kubectl, session=session, chart=chart, watch_seconds=watch, is_survey=is_survey)
         report = one_release(inquiry, release) if release else all_releases(inquiry, all_namespaces)
     finish(report, format_name, output, fail_on, color)

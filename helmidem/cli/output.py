@@ -1,5 +1,6 @@
 """The flags that every reporting command has, and what they do."""
 
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -10,6 +11,7 @@ import click
 from helmidem import files, limits, reports
 from helmidem.errors import HelmidemError
 from helmidem.model import FailOn, Report
+from helmidem.reports.phrases import for_log
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -27,7 +29,42 @@ def report_options(command: Command) -> Command:
     return command
 
 
+def _log_to_stderr(_: click.Context, __: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        handler = logging.StreamHandler()
+        handler.setFormatter(_LogFormatter("helmidem: %(message)s"))
+        logger = logging.getLogger("helmidem")
+        logger.addHandler(handler)
+        logger.setLevel(logging.DEBUG)
+
+
+class _LogFormatter(logging.Formatter):
+    """Keeps a chart's text from steering a terminal or a CI runner."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return for_log(super().format(record))
+
+
+def _warn_of_kept_values(_: click.Context, __: click.Parameter, folder: str | None) -> str | None:
+    if folder is not None:
+        click.echo(f"helmidem: the charts kept in {for_log(folder)} come with your values, secrets included", err=True)
+    return folder
+
+
 def helm_options(command: Command) -> Command:
+    """The flags of every command that renders."""
+    command = click.option(
+        "-v",
+        "--verbose",
+        is_flag=True,
+        expose_value=False,
+        callback=_log_to_stderr,
+        help="Log each run of Helm, and each rejected fix, on stderr.",
+    )(command)
+    command = click.option(
+        "--keep", metavar="DIR", callback=_warn_of_kept_values, help="Keep the instrumented charts, with your values."
+    )(command)
+    command = click.option("--skip-schema-validation", is_flag=True, help="As in Helm.")(command)
     command = click.option(
         "--timeout",
         type=click.FloatRange(min=0, max=86400, min_open=True),

@@ -22,9 +22,9 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     try:
-        with head_start(sys.argv[1:]):
+        with head_start(sys.argv[1:]) as started:
             from helmidem.cli.commands import run
 
-            run()
+            run(started)
     finally:
         gc.freeze()  # spares a last collection on the way out

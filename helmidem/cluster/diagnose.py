@@ -7,27 +7,27 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from helmidem.analysis.metadata import non_string_metadata
-from helmidem.cluster import dry_run, objects, storage, stored_chart
-from helmidem.cluster.causes import Causes, find_causes
-from helmidem.cluster.churn import history_notes, revision_churn
-from helmidem.cluster.conflicts import field_conflicts, write_counts
-from helmidem.cluster.deviations import deviations
-from helmidem.cluster.disputes import Disputes, disputes_over
-from helmidem.cluster.history import History
-from helmidem.cluster.ignore_rules import for_argocd
-from helmidem.cluster.kubectl import Forbidden, Kubectl
-from helmidem.cluster.mutations import mutated_by_cluster
-from helmidem.cluster.objects import Deployed, some_of
-from helmidem.cluster.services import Services
-from helmidem.cluster.settings import Settings
-from helmidem.cluster.storage import ReleaseName
-from helmidem.cluster.watch import Watched, watch
-from helmidem.cluster.webhooks import webhooks_for
+from helmidem.analysis.applied.metadata import non_string_metadata
+from helmidem.cluster.access import dry_run, objects, storage, stored_chart
+from helmidem.cluster.access.kubectl import Forbidden, Kubectl
+from helmidem.cluster.access.objects import Deployed, some_of
+from helmidem.cluster.access.services import Services
+from helmidem.cluster.access.storage import ReleaseName
+from helmidem.cluster.access.watch import Watched, watch
+from helmidem.cluster.access.webhooks import webhooks_for
+from helmidem.cluster.drift.conflicts import field_conflicts, write_counts
+from helmidem.cluster.drift.deviations import deviations
+from helmidem.cluster.drift.disputes import Disputes, disputes_over
+from helmidem.cluster.drift.ignore_rules import for_argocd
+from helmidem.cluster.drift.mutations import mutated_by_cluster
+from helmidem.cluster.drift.settings import Settings
+from helmidem.cluster.revisions.causes import Causes, find_causes
+from helmidem.cluster.revisions.churn import history_notes, revision_churn
+from helmidem.cluster.revisions.history import History
 from helmidem.errors import HelmidemError
-from helmidem.helm.program import Helm
 from helmidem.manifests.render import Resource, ResourceKey
-from helmidem.model import Finding, Fix, Options, Release, ReleaseReport
+from helmidem.model import Finding, Fix, Release, ReleaseReport
+from helmidem.session import Session
 
 
 class Uninstalled(HelmidemError):
@@ -42,8 +42,7 @@ class Diagnosis(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Inquiry:
     kubectl: Kubectl
-    helm: Helm
-    options: Options
+    session: Session
     chart: str | None = None
     watch_seconds: float | None = None
     is_survey: bool = False  # of many releases, so only an object that differs from the chart gets a dry run
@@ -65,7 +64,7 @@ class Inquiry:
         disputes = [disputes_over(each, rewrites.get(each), watched.get(each.live.key), is_steady) for each in deployed]
         standing, unlisted = self._standing_faults(rendered, revision.namespace)
         in_cluster = [*self._findings_of(disputes, release), *standing]
-        causes = find_causes(release, history, self.options, self.helm, is_stored=not self.chart)
+        causes = find_causes(release, history, self.session, is_stored=not self.chart)
         churn = revision_churn(history, causes.report.findings, causes.is_whole)
         notes = [*history_notes(history, bool(churn)), *_drift_notes(disputes), *writes, *unread, *untried, *unlisted]
         report = _report(causes, churn, in_cluster, list(_argocd_rules(disputes)), notes)
@@ -101,8 +100,8 @@ class Inquiry:
 
     def _release_of(self, revision: storage.Revision) -> Release:
         if self.chart:
-            return stored_chart.from_flag(self.chart, revision, self.kubectl, self.options, self.helm)
-        return stored_chart.from_storage(revision, self.kubectl, self.helm)
+            return stored_chart.from_flag(self.chart, revision, self.kubectl, self.session)
+        return stored_chart.from_storage(revision, self.kubectl, self.session.helm)
 
     def _watch(self, live: Sequence[Resource]) -> tuple[dict[ResourceKey, Watched], list[str]]:
         if not (seconds := self.watch_seconds):
@@ -117,7 +116,7 @@ class Inquiry:
         return [*claims, *non_string_metadata(resources, namespace)], notes
 
     def _findings_of(self, disputes: Sequence[Disputes], release: Release) -> Iterator[Finding]:
-        settings = Settings(self.helm, release)
+        settings = Settings(self.session, release)
         for each in disputes:
             if each.rewritten:
                 yield mutated_by_cluster(each, webhooks_for(self.kubectl, each.deployed.live), settings)

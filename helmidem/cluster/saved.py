@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from helmidem import files, yamlio
-from helmidem.cluster.moved import with_movements
+from helmidem.cluster.revisions.moved import with_movements
 from helmidem.errors import HelmidemError
 from helmidem.manifests.compare import compare
 from helmidem.manifests.render import Render

@@ -2,14 +2,15 @@
 
 import re
 
-from helmidem.cluster import churn, storage, stored_chart
+from helmidem.cluster.access import storage, stored_chart
+from helmidem.cluster.access.kubectl import Forbidden, Kubectl
+from helmidem.cluster.access.objects import some_of
+from helmidem.cluster.access.storage import ReleaseName
 from helmidem.cluster.diagnose import Diagnosis, Inquiry, Uninstalled
-from helmidem.cluster.kubectl import Forbidden, Kubectl
-from helmidem.cluster.objects import some_of
-from helmidem.cluster.storage import ReleaseName
+from helmidem.cluster.revisions import churn
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.model import ReleaseReport, Report
-from helmidem.threads import side_by_side
+from helmidem.threads import parallel_map
 
 _RELEASES_AT_ONCE = 4
 
@@ -24,10 +25,10 @@ def one_release(inquiry: Inquiry, name: str) -> Report:
     try:
         numbers = storage.latest_numbers(kubectl, *release)
     except Forbidden as refusal:
-        return Report(helm=inquiry.helm.version, releases=(inquiry.diagnose_without_history(release, refusal),))
+        return Report(helm=inquiry.session.helm.version, releases=(inquiry.diagnose_without_history(release, refusal),))
     if release not in numbers:
         raise HelmidemError(f"no release {name} in namespace {kubectl.namespace}. {_where_to_look(kubectl, name)}")
-    return Report(helm=inquiry.helm.version, releases=(inquiry.diagnose(release, numbers[release]).report,))
+    return Report(helm=inquiry.session.helm.version, releases=(inquiry.diagnose(release, numbers[release]).report,))
 
 
 def all_releases(inquiry: Inquiry, all_namespaces: bool) -> Report:
@@ -47,10 +48,12 @@ def all_releases(inquiry: Inquiry, all_namespaces: bool) -> Report:
             unchecked = stored_chart.named(release[1], release[0])
             return Diagnosis(ReleaseReport(release=unchecked, status="error", error=str(error)))
 
-    ranked = sorted(filter(None, side_by_side(diagnose, sorted(numbers), _RELEASES_AT_ONCE)), key=_rank)
+    ranked = sorted(filter(None, parallel_map(diagnose, sorted(numbers), _RELEASES_AT_ONCE)), key=_rank)
     if not ranked:
         raise HelmidemError(f"no release in {where}" + ("" if all_namespaces else "; -A looks in all namespaces"))
-    return Report(helm=inquiry.helm.version, releases=tuple(each.report for each in ranked), notes=_ranking(ranked))
+    return Report(
+        helm=inquiry.session.helm.version, releases=tuple(each.report for each in ranked), notes=_ranking(ranked)
+    )
 
 
 def _where_to_look(kubectl: Kubectl, name: str) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from helmidem.analysis.findings import Culprit
+from helmidem.analysis.judging.findings import Culprit
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import Difference
 

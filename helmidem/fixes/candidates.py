@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from helmidem import values
-from helmidem.analysis.consequences import changes_data
-from helmidem.analysis.findings import Culprit
+from helmidem.analysis.judging.consequences import changes_data
+from helmidem.analysis.judging.findings import Culprit
 from helmidem.fixes import modes
 from helmidem.fixes.influences import Influences, in_templates_of
+from helmidem.fixes.placeholders import NAMES_A_KEY, NAMES_A_SECRET, is_pem, stand_in
 from helmidem.fixes.settings import Candidate, Route, Setting
-from helmidem.fixes.shapes import NAMES_A_KEY, NAMES_A_SECRET, is_pem, stand_in
 from helmidem.model import ValuePath
-from helmidem.templates.program import Program
+from helmidem.templates.template_set import TemplateSet
 
 _CREDENTIAL = re.compile(r"pass|pwd|secret|token|key|salt|cookie|hash|seed|credential|cert|crt|bundle|pem$|ca$|id$")
 _HOLD_CREDENTIALS = ("secrets.", "passwords.", "credentials.", "keys.", "tokens.")
@@ -29,16 +29,16 @@ _WEAKENS = re.compile(
 _OFF = re.compile(r"none|no|off|false|disabled?|plain(text)?|insecure|http|trust|anonymous", re.I)
 
 
-def candidates(influences: Influences, culprit: Culprit, program: Program) -> list[Candidate]:
+def candidates(influences: Influences, culprit: Culprit, templates: TemplateSet) -> list[Candidate]:
     credential = bool(culprit.refusal) or any(changes_data(each) for each in culprit.differences.values())
     ranked = []
-    for path, distance in _settable(influences, program).items():
-        current, name = values.dig(program.settings, *path), ".".join(path[-2:]).lower()
+    for path, distance in _settable(influences, templates).items():
+        current, name = values.dig(templates.settings, *path), ".".join(path[-2:]).lower()
         found: Iterable[Candidate] = ()
         if isinstance(current, bool) or (current is None and _SWITCH.search(path[-1]) and path != ("enabled",)):
             found = _switched(path, not current, credential)
         elif _is_empty(current):
-            if setting := stand_in(path, culprit, program):
+            if setting := stand_in(path, culprit, templates):
                 route = (
                     Route.CREDENTIAL
                     if _CREDENTIAL.search(path[-1].lower()) or name.startswith(_HOLD_CREDENTIALS)
@@ -46,15 +46,15 @@ def candidates(influences: Influences, culprit: Culprit, program: Program) -> li
                 )
                 found = [
                     Candidate(
-                        Route.EXISTING_SECRET if setting.names_a_secret else route, _with_its_key(setting, program)
+                        Route.EXISTING_SECRET if setting.names_a_secret else route, _with_its_key(setting, templates)
                     )
                 ]
         elif isinstance(current, str) and "{{" in current:
-            found = _without_its_call(path, current, culprit, program)
+            found = _without_its_call(path, current, culprit, templates)
         elif isinstance(current, str) and not NAMES_A_KEY.search(name):
             found = [
                 _mode(path, each, credential)
-                for each in modes.other_settings(path, program)
+                for each in modes.other_settings(path, templates)
                 if not _OFF.fullmatch(each)
             ]
         # A global reaches further than the finding, so a chart's own value comes before it.
@@ -62,7 +62,7 @@ def candidates(influences: Influences, culprit: Culprit, program: Program) -> li
         for each in found:
             asked = (bool(distance), each.route != Route.CREDENTIAL) if culprit.refusal else ()
             ranked.append(((asked, each.route, "global" in path, distance, path), each))
-    listed = _for_every_alias([each for _, each in sorted(ranked, key=lambda pair: pair[0])], culprit, program)
+    listed = _for_every_alias([each for _, each in sorted(ranked, key=lambda pair: pair[0])], culprit, templates)
     # A certificate is no use without its key: some charts take values only together.
     together = tuple(setting for each in listed if each.route == Route.CREDENTIAL for setting in each.settings)
     alone_is_useless = is_pem(culprit) and culprit.sites[0].function != "genPrivateKey"
@@ -74,22 +74,22 @@ def candidates(influences: Influences, culprit: Culprit, program: Program) -> li
     ]
 
 
-def _without_its_call(path: ValuePath, text: str, culprit: Culprit, program: Program) -> Iterator[Candidate]:
+def _without_its_call(path: ValuePath, text: str, culprit: Culprit, templates: TemplateSet) -> Iterator[Candidate]:
     """A value that holds the guilty call, with a stand-in for that action and the rest as it is."""
     steps = [site.entry.step for site in culprit.sites if site.entry.source.text == text]
-    if steps and not steps[0].keyword and (setting := stand_in(path, culprit, program)):
+    if steps and not steps[0].keyword and (setting := stand_in(path, culprit, templates)):
         before, after = text[: steps[0].start], text[steps[0].end :]
         # What stands beside it in the user's own values may be secret, and a whole file is no setting to paste.
-        is_chart_line = values.dig(program.given, *path) is None and "\n" not in text.strip()
+        is_chart_line = values.dig(templates.given, *path) is None and "\n" not in text.strip()
         if is_chart_line or not (before + after).strip():
             yield Candidate(
                 Route.LITERAL, (setting._replace(forms=tuple(f"{before}{form}{after}" for form in setting.forms)),)
             )
 
 
-def _for_every_alias(listed: list[Candidate], culprit: Culprit, program: Program) -> list[Candidate]:
+def _for_every_alias(listed: list[Candidate], culprit: Culprit, templates: TemplateSet) -> list[Candidate]:
     """A chart that is used under several aliases stops only when each has the setting."""
-    rendered = (program.template(each.resource.source) for each in culprit.differences.values())
+    rendered = (templates.template(each.resource.source) for each in culprit.differences.values())
     charts = {site.entry.source.file.chart for site in culprit.sites}
     scopes = {found[1].values_at for found in rendered if found and found[1].chart in charts}
     merged: dict[object, Candidate] = {}
@@ -103,27 +103,29 @@ def _for_every_alias(listed: list[Candidate], culprit: Culprit, program: Program
     return list(merged.values())
 
 
-def _with_its_key(setting: Setting, program: Program) -> tuple[Setting, ...]:
+def _with_its_key(setting: Setting, templates: TemplateSet) -> tuple[Setting, ...]:
     """A `secretKeyRef` is no use with a name alone."""
     key = (*setting.path[:-1], "key")
     lacking = setting.names_a_secret and "".join(key[-2:-1]).lower().endswith("keyref")
     return (
-        (setting, Setting(key, ("value",), False)) if lacking and not values.dig(program.settings, *key) else (setting,)
+        (setting, Setting(key, ("value",), False))
+        if lacking and not values.dig(templates.settings, *key)
+        else (setting,)
     )
 
 
-def companions(influences: Influences, culprit: Culprit, program: Program, *, only_empty: bool) -> list[Setting]:
+def companions(influences: Influences, culprit: Culprit, templates: TemplateSet, *, only_empty: bool) -> list[Setting]:
     """Stand-ins for the nearest of these values."""
     empty = {
         path: distance
-        for path, distance in _settable(influences, program).items()
-        if not only_empty or _is_empty(values.dig(program.settings, *path))
+        for path, distance in _settable(influences, templates).items()
+        if not only_empty or _is_empty(values.dig(templates.settings, *path))
     }
-    found = [(distance, setting) for path, distance in empty.items() if (setting := stand_in(path, culprit, program))]
+    found = [(distance, setting) for path, distance in empty.items() if (setting := stand_in(path, culprit, templates))]
     return [setting for distance, setting in found if distance == min(distance for distance, _ in found)]
 
 
-def siblings(switch: Candidate, program: Program, harm: str) -> Influences:
+def siblings(switch: Candidate, templates: TemplateSet, harm: str) -> Influences:
     """The values beside a switch that could name a Secret or a CA for it, or an issuer for a controller.
 
     They are empty, or hold the very name that the harm is about.
@@ -133,7 +135,7 @@ def siblings(switch: Candidate, program: Program, harm: str) -> Influences:
     for parent in (path[:-1], path[:-2]) if len(path) > 2 else (path[:-1],):
         found = {
             (*parent, *inner): 0
-            for inner, current in values.leaves(values.dig(program.settings, *parent) or {})
+            for inner, current in values.leaves(values.dig(templates.settings, *parent) or {})
             if len(inner) <= 2
             and (_is_empty(current) or harm.endswith(f"/{current}"))
             and (name := ".".join((*parent, *inner)[-2:]).lower())
@@ -144,23 +146,23 @@ def siblings(switch: Candidate, program: Program, harm: str) -> Influences:
     return {}
 
 
-def material(culprit: Culprit, program: Program) -> Influences:
+def material(culprit: Culprit, templates: TemplateSet) -> Influences:
     """The credentials that the moving objects take from the values once they no longer generate them."""
-    empty = (path for path in in_templates_of(culprit, program) if _is_empty(values.dig(program.settings, *path)))
+    empty = (path for path in in_templates_of(culprit, templates) if _is_empty(values.dig(templates.settings, *path)))
     return {path: 0 for path in empty if _CREDENTIAL.search(path[-1].lower())}
 
 
-def _settable(influences: Influences, program: Program) -> Influences:
+def _settable(influences: Influences, templates: TemplateSet) -> Influences:
     def settable(path: ValuePath) -> bool:
-        above = (values.dig(program.settings, *path[:depth]) for depth in range(1, len(path)))
+        above = (values.dig(templates.settings, *path[:depth]) for depth in range(1, len(path)))
         if not all(each is None or isinstance(each, Mapping) for each in above) or _NEVER_SET.search(path[-1].lower()):
             return False
         has_children = any(other[:-1] == path for other in influences)
-        return not has_children or isinstance(values.dig(program.settings, *path), str)
+        return not has_children or isinstance(values.dig(templates.settings, *path), str)
 
     found = {path: distance for path, distance in influences.items() if settable(path)}
     for path, distance in influences.items():  # a map such as `existingSecret: {name: ""}`, tested whole
-        if values.dig(program.settings, *path, "name", default=...) in ("", None):
+        if values.dig(templates.settings, *path, "name", default=...) in ("", None):
             found.setdefault((*path, "name"), distance)
     return found
 

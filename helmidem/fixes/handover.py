@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from helmidem import values
-from helmidem.analysis.examine import Examination
-from helmidem.fixes.keeping import Keeping
-from helmidem.fixes.safety import Change
+from helmidem.analysis.assess import Assessment
+from helmidem.fixes.carry_over import CarryOver
+from helmidem.fixes.required_secrets import RequiredSecret, RequiredSecrets
+from helmidem.fixes.safety import SettingsEffect
 from helmidem.fixes.search import Solution
 from helmidem.fixes.settings import tree_of
-from helmidem.fixes.successors import Succession, Successor
 from helmidem.model import Finding, Fix, NeededSecret
 
 
-def as_fix(original: Examination, solution: Solution) -> Fix:
+def as_fix(original: Assessment, solution: Solution) -> Fix:
     settings = sorted(solution.settings, key=lambda setting: (setting.path[:-1], setting.supplied, setting.path))
     proof = solution.proof
-    change = Change(original.render, proof.render, settings, ())
-    successors = Succession(change, original.program.release.namespace).successors()
+    change = SettingsEffect(original.render, proof.render, settings, ())
+    successors = RequiredSecrets(change, original.templates.release.namespace).successors()
     stopped = {
         spot: difference
         for finding, culprit in original.culprits.items()
@@ -35,11 +35,11 @@ def as_fix(original: Examination, solution: Solution) -> Fix:
         remaining=tuple(finding.id for finding in proof.findings),
         leaves=tuple(dict.fromkeys(map(_in_words, proof.findings))),
         secrets=tuple(NeededSecret(each.name, tuple(each.keys)) for each in successors if each.kind == "Secret"),
-        keep=tuple(Keeping(original, proof.render, stopped).lines(successors, settings)),
+        keep=tuple(CarryOver(original, proof.render, stopped).lines(successors, settings)),
     )
 
 
-def _needs(change: Change, successors: Sequence[Successor]) -> Iterator[str]:
+def _needs(change: SettingsEffect, successors: Sequence[RequiredSecret]) -> Iterator[str]:
     kinds = {each.kind for each in change.added}
     if "Certificate" in kinds:
         yield "cert-manager" if kinds & {"Issuer", "ClusterIssuer"} else "cert-manager, with an issuer"
@@ -52,7 +52,7 @@ def _needs(change: Change, successors: Sequence[Successor]) -> Iterator[str]:
 
 def _formalities(solution: Solution) -> Iterator[str]:
     for choice in solution.choices:
-        culprits = [choice.stage.examined.culprits[each] for each in choice.stops]
+        culprits = [choice.stage.assessment.culprits[each] for each in choice.stops]
         beside = {each.path[:-1] for each in solution.settings if each.names_a_secret} & {choice.settings[0].path[:-1]}
         if beside and all(culprit.refusal for culprit in culprits):
             deployers = ", ".join(sorted({name for culprit in culprits for name in culprit.verdicts}))

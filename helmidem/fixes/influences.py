@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 
 from helmidem import values
-from helmidem.analysis.causes import FAILED_AT
-from helmidem.analysis.examine import Examination
-from helmidem.analysis.findings import Culprit
+from helmidem.analysis.assess import Assessment
+from helmidem.analysis.judging.findings import Culprit
+from helmidem.analysis.tracing.causes import FAILED_AT
 from helmidem.charts.tree import Mount
 from helmidem.model import ValuePath
 from helmidem.templates import reads, syntax
-from helmidem.templates.program import Program
 from helmidem.templates.reads import Frame, Place
 from helmidem.templates.sources import File
+from helmidem.templates.template_set import TemplateSet
 
 Influences = dict[ValuePath, int]  # each with its distance from the call
 
@@ -21,13 +21,13 @@ _MOST_KEYS = 20
 _DOTTED = re.compile(r"[A-Za-z_][\w-]*(?:\.[A-Za-z_][\w-]*)*")
 
 
-def influences_on(culprit: Culprit, examined: Examination) -> Influences:
-    program = examined.program
+def influences_on(culprit: Culprit, assessment: Assessment) -> Influences:
+    templates = assessment.templates
     if culprit.refusal:
-        return named_by(culprit.refusal, program)
+        return named_by(culprit.refusal, templates)
     found: Influences = {}
     rendered = [
-        each for difference in culprit.differences.values() if (each := program.template(difference.resource.source))
+        each for difference in culprit.differences.values() if (each := templates.template(difference.resource.source))
     ]
     for site in culprit.sites:
         file = site.entry.source.file
@@ -38,13 +38,13 @@ def influences_on(culprit: Culprit, examined: Examination) -> Influences:
             own = [scope + site.call.source.value_path for scope in scopes if site.call.source.value_path]
             found |= dict.fromkeys(own, 1)
             scopes = [mount.values_at for _, mount in rendered] or scopes
-        reader = _Reader(program, scopes, found)
-        for route in reads.routes(site, examined.lab.copy.survey):
+        reader = _Reader(templates, scopes, found)
+        for route in reads.routes(site, assessment.renderer.instrumented.call_index):
             for place in route.outwards():
                 reader.around(place, 0)
                 reader.onwards(place, 1)
     for file, mount in dict.fromkeys(rendered):
-        _Reader(program, [mount.values_at], found).whether_rendered(file)
+        _Reader(templates, [mount.values_at], found).whether_rendered(file)
     for mount in dict.fromkeys(mount for _, mount in rendered):
         for path in _named_alike(culprit, mount):
             found.setdefault(mount.values_at + path, _FARTHEST + 1)
@@ -65,40 +65,40 @@ def name_words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name)]
 
 
-def in_templates_of(culprit: Culprit, program: Program) -> Influences:
+def in_templates_of(culprit: Culprit, templates: TemplateSet) -> Influences:
     """Every value that the moving objects' own templates name."""
     found: Influences = {}
     for name in sorted({each.resource.source for each in culprit.differences.values()}):
-        if template := program.template(name):
+        if template := templates.template(name):
             source, scope = template[0].sources[0], template[1].values_at
             paths = (path for step in source.steps for path, _, _ in reads.mentioned(Place(source, step)))
-            found |= {program.full_path(scope, path): 0 for path in paths if path and reads.ANY_KEY not in path}
+            found |= {templates.full_path(scope, path): 0 for path in paths if path and reads.ANY_KEY not in path}
     return found
 
 
-def named_by(reason: str, program: Program) -> Influences:
+def named_by(reason: str, templates: TemplateSet) -> Influences:
     """The values that a failure's message names, and those around the line that failed."""
     found: Influences = {}
-    failed = [(each, int(line)) for name, line in FAILED_AT.findall(reason) if (each := program.template(name))]
+    failed = [(each, int(line)) for name, line in FAILED_AT.findall(reason) if (each := templates.template(name))]
     scopes = [mount.values_at for (_, mount), _ in failed[:1]]
     for word in _DOTTED.findall(FAILED_AT.sub("", reason)):
         path = tuple(word.removeprefix("Values.").split("."))
-        for full in (program.full_path(scope, path) for scope in (*scopes, ())):
-            known = values.dig(program.settings, *full, default=...) is not ...
-            if known or word.startswith("Values.") or (path[1:] and values.dig(program.settings, *full[:-1])):
+        for full in (templates.full_path(scope, path) for scope in (*scopes, ())):
+            known = values.dig(templates.settings, *full, default=...) is not ...
+            if known or word.startswith("Values.") or (path[1:] and values.dig(templates.settings, *full[:-1])):
                 found.setdefault(full, 0)
                 break
     for (file, mount), line in failed[:1]:
         source = file.sources[0]
         for step in source.steps:
             if source.position(step.start)[0] <= line <= source.position(step.end)[0]:
-                _Reader(program, [mount.values_at], found).around(Place(source, step), 1)
+                _Reader(templates, [mount.values_at], found).around(Place(source, step), 1)
     return found
 
 
 class _Reader:
-    def __init__(self, program: Program, scopes: Iterable[ValuePath], found: Influences) -> None:
-        self._program, self._scopes, self._found = program, list(dict.fromkeys(scopes)), found
+    def __init__(self, templates: TemplateSet, scopes: Iterable[ValuePath], found: Influences) -> None:
+        self._templates, self._scopes, self._found = templates, list(dict.fromkeys(scopes)), found
         self._read: dict[Place, int] = {}
 
     def around(self, place: Place, distance: int) -> None:
@@ -135,14 +135,14 @@ class _Reader:
             for assignment in place.assignments(variable):
                 self.around(assignment, distance)
         for name, argument in syntax.included(place.step):
-            if helper := self._program.helper(name.text):
+            if helper := self._templates.helper(name.text):
                 for step in helper.steps[1:]:
                     self._step(Place(helper.source, step, Frame(place, argument)), distance + 2)
 
     def _add(self, path: ValuePath, distance: int, *, only_if_known: bool = False) -> None:
         for scope in self._scopes if path and path[0] != reads.ANY_KEY else ():
-            for full in self._spelt_out(self._program.full_path(scope, path)):
-                if not only_if_known or values.dig(self._program.settings, *full, default=...) is not ...:
+            for full in self._spelt_out(self._templates.full_path(scope, path)):
+                if not only_if_known or values.dig(self._templates.settings, *full, default=...) is not ...:
                     self._found[full] = min(distance, self._found.get(full, distance))
 
     def _spelt_out(self, path: ValuePath) -> list[ValuePath]:
@@ -150,7 +150,7 @@ class _Reader:
         if reads.ANY_KEY not in path:
             return [path]
         at = path.index(reads.ANY_KEY)
-        entries = values.dig(self._program.settings, *path[:at])
+        entries = values.dig(self._templates.settings, *path[:at])
         keys = [key for key in entries if key != reads.ANY_KEY] if isinstance(entries, dict) else []
         return [each for key in keys[:_MOST_KEYS] for each in self._spelt_out((*path[:at], key, *path[at + 1 :]))]
 

@@ -4,16 +4,16 @@ import shlex
 
 from helmidem import values
 from helmidem.fixes.influences import named_by
-from helmidem.templates.program import Program
+from helmidem.templates.template_set import TemplateSet
 
 _NAMED_AT_MOST = 3
 
 
-def with_flag_to_pass(reason: str, program: Program) -> str:
+def with_flag_to_pass(reason: str, templates: TemplateSet) -> str:
     if not reason.startswith("execution error at "):  # how Helm reports `required` and `fail`
         return reason
-    named = named_by(reason, program)
-    empty = {path: far for path, far in named.items() if values.dig(program.settings, *path) in (None, "", [], {})}
+    named = named_by(reason, templates)
+    empty = {path: far for path, far in named.items() if values.dig(templates.settings, *path) in (None, "", [], {})}
     nearest = [path for path, distance in empty.items() if distance == min(empty.values())]
     if not nearest or (len(nearest) > _NAMED_AT_MOST and empty[nearest[0]]):
         return f"{reason}\npass the values that it asks for with -f FILE or --set"

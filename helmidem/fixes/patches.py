@@ -8,9 +8,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from helmidem import values
-from helmidem.analysis.consequences import is_refused, restarted
-from helmidem.analysis.examine import Examination, examine
-from helmidem.analysis.findings import Culprit
+from helmidem.analysis.assess import Assessment, assess
+from helmidem.analysis.judging.consequences import is_refused, restarted
+from helmidem.analysis.judging.findings import Culprit
 from helmidem.charts.tree import Chart
 from helmidem.errors import ProgramError
 from helmidem.fixes.influences import name_words
@@ -20,6 +20,7 @@ from helmidem.manifests.compare import Difference
 from helmidem.manifests.credentials import field_name, is_credential
 from helmidem.manifests.describe import decoded
 from helmidem.model import ValueInput
+from helmidem.model.remedy import TemplateAdvice
 from helmidem.templates import reads
 from helmidem.templates.sites import Mention, Site
 from helmidem.templates.sources import File, edited
@@ -33,11 +34,6 @@ _GUARD = (
 _RETURN_TEXT = ("letters", "digits", "bytes", "uuid", "key", "bcrypt", "htpasswd", "ciphertext", "integer")
 
 
-class Remedy(NamedTuple):
-    advice: tuple[str, ...]
-    patch: str | None = None
-
-
 class _Edit(NamedTuple):
     start: int
     end: int
@@ -45,15 +41,15 @@ class _Edit(NamedTuple):
     value: str | None = None  # a new value, which is set for the proof
 
 
-def remedies(examined: Examination, culprits: Mapping[str, Culprit]) -> dict[str, Remedy]:
+def remedies(assessment: Assessment, culprits: Mapping[str, Culprit]) -> dict[str, TemplateAdvice]:
     """All edits are made in one copy, which is examined once."""
     advice: dict[str, tuple[str, ...]] = {}
     edits: dict[Mention, _Edit] = {}
-    taken = {key for mount in examined.program.mounts for key in mount.chart.own_defaults}
+    taken = {key for mount in assessment.templates.mounts for key in mount.chart.own_defaults}
     for finding, culprit in culprits.items():
         if culprit.sites:
             site = culprit.sites[0]
-            advice[finding], edit = _remedy(site, culprit, taken, _draws_once(site, examined))
+            advice[finding], edit = _remedy(site, culprit, taken, _draws_once(site, assessment))
             if (
                 edit
                 and _is_editable(site)
@@ -61,9 +57,11 @@ def remedies(examined: Examination, culprits: Mapping[str, Culprit]) -> dict[str
             ):
                 edits[site.call] = edit
                 taken.add(edit.value or "")
-    proven = _proven(examined, edits) if edits else set()
+    proven = _proven(assessment, edits) if edits else set()
     patches = {call: _diff(call.source.file, edits[call]) for call in proven}
-    return {finding: Remedy(said, patches.get(culprits[finding].sites[0].call)) for finding, said in advice.items()}
+    return {
+        finding: TemplateAdvice(said, patches.get(culprits[finding].sites[0].call)) for finding, said in advice.items()
+    }
 
 
 def _is_editable(site: Site) -> bool:
@@ -75,10 +73,10 @@ def _overlap(call: Mention, edit: _Edit, other_call: Mention, other: _Edit) -> b
     return call.source is other_call.source and edit.start <= other.end and other.start <= edit.end
 
 
-def _draws_once(site: Site, examined: Examination) -> bool:
+def _draws_once(site: Site, assessment: Assessment) -> bool:
     """Else one value in its place would make several passwords, or several Jobs' names, the same."""
-    ways = [each for culprit in examined.culprits.values() for each in culprit.sites if each.call == site.call]
-    routes = reads.routes(site, examined.lab.copy.survey)
+    ways = [each for culprit in assessment.culprits.values() for each in culprit.sites if each.call == site.call]
+    routes = reads.routes(site, assessment.renderer.instrumented.call_index)
     tests = (test for route in routes for place in route.outwards() for test, _ in place.step.conditions())
     return len(ways) == len(routes) == 1 and not any(test.keyword == "range" for test in tests)
 
@@ -153,7 +151,7 @@ def _value_name(call: Mention, differences: list[Difference], taken: set[str]) -
     )
 
 
-def _proven(examined: Examination, edits: Mapping[Mention, _Edit]) -> set[Mention]:
+def _proven(assessment: Assessment, edits: Mapping[Mention, _Edit]) -> set[Mention]:
     by_file: dict[File, list[tuple[int, int, str]]] = defaultdict(list)
     for call, edit in edits.items():
         by_file[call.source.file].append(edit[:3])
@@ -172,20 +170,24 @@ def _proven(examined: Examination, edits: Mapping[Mention, _Edit]) -> set[Mentio
         if edit.value
         for mount in call.source.file.mounts
     ]
-    release = examined.program.release
+    release = assessment.templates.release
     try:
-        proof = examine(
-            examined.lab.helm,
-            patched(examined.program.chart),
+        proof = assess(
+            assessment.renderer.helm,
+            patched(assessment.templates.chart),
             replace(release, values=(*release.values, *new_values)),
             as_proof=True,
         )
     except ProgramError:
         return set()
     # Edits keep line numbers, so a line that is still blamed, or newly so, shows an edit that does not work.
-    before = {finding.cause[:2] for finding in examined.findings if finding.cause}
+    before = {finding.cause[:2] for finding in assessment.findings if finding.cause}
     after = {finding.cause and finding.cause[:2] for finding in proof.findings}
-    if not proof.traced or after - before - {None} or (None in after and all(each.cause for each in examined.findings)):
+    if (
+        not proof.traced
+        or after - before - {None}
+        or (None in after and all(each.cause for each in assessment.findings))
+    ):
         return set()
     return {call for call in edits if call.source.location(call.operand.start) not in after}
 

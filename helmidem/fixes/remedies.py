@@ -1,42 +1,45 @@
-"""Adds to a report the best way out that can be proven, and what to do about the rest."""
+"""The best way out that can be proven, and what to do about the rest."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from helmidem import limits
-from helmidem.analysis.blame import Spots
-from helmidem.analysis.examine import Examination
+from helmidem.analysis.assess import Assessment
+from helmidem.analysis.tracing.blame import Spots
 from helmidem.fixes.argo import ignore_differences
 from helmidem.fixes.handover import as_fix
 from helmidem.fixes.patches import remedies
 from helmidem.fixes.search import Search, Solution
 from helmidem.fixes.settings import Route
-from helmidem.model import ReleaseReport
+from helmidem.model.remedy import Remedy
 
 
-def with_remedies(report: ReleaseReport, examined: Examination, *, search: bool) -> ReleaseReport:
-    ignored = {finding.id for finding in report.findings if finding.ignored}
-    standing = examined
+def find_remedy(assessment: Assessment, ignored: set[str], *, search: bool) -> Remedy:
+    standing, fix, notes = assessment, None, []
+    for_the_author = {}
     if search:
-        searching = Search(examined, ignored)
+        searching = Search(assessment, ignored)
         solution = searching.best()
         left = searching.open_findings(solution.proof)
         if left and searching.exhausted:
-            note = f"the search for values stopped at its budget of {limits.FIX_RENDERS} renders; there may be more"
-            report = replace(report, notes=(*report.notes, note))
-        if _helps(examined, solution.proof):
-            others = () if left else (as_fix(examined, each) for each in _alternatives(searching, solution))
-            report = replace(report, fix=replace(as_fix(examined, solution), alternatives=tuple(others)))
+            notes.append(
+                f"the search for values stopped at its budget of {limits.FIX_RENDERS} renders; there may be more"
+            )
+        if _helps(assessment, solution.proof):
+            others = () if left else (as_fix(assessment, other) for other in _alternatives(searching, solution))
+            fix = replace(as_fix(assessment, solution), alternatives=tuple(others))
             standing = solution.proof
-        report = _with_patches(report, examined, [each for each in standing.culprits if each not in ignored])
+        unfixed = [name for name in standing.culprits if name not in ignored and name in assessment.culprits]
+        for_the_author = remedies(assessment, {name: assessment.culprits[name] for name in unfixed})
     # Beside a complete fix, the rules are for those who cannot use it; beside a partial one, for what it leaves.
-    culprits = examined.culprits if standing.culprits.keys() <= ignored else standing.culprits
-    rules, uncovered = ignore_differences(culprit for each, culprit in culprits.items() if each not in ignored)
-    notes = () if report.fix and report.fix.complete else uncovered
-    return replace(report, ignore_differences=tuple(rules), notes=(*report.notes, *notes))
+    culprits = assessment.culprits if standing.culprits.keys() <= ignored else standing.culprits
+    rules, uncovered = ignore_differences(culprit for name, culprit in culprits.items() if name not in ignored)
+    if not (fix and fix.complete):
+        notes += uncovered
+    return Remedy(fix, for_the_author, tuple(rules), tuple(notes))
 
 
-def _helps(before: Examination, after: Examination) -> bool:
+def _helps(before: Assessment, after: Assessment) -> bool:
     """Some field holds still or some upgrade goes through, and no upgrade is newly refused."""
     refusals = [{each for each, culprit in one.culprits.items() if culprit.refusal} for one in (before, after)]
     still = Spots(spot for culprit in after.culprits.values() for spot in culprit.differences)
@@ -55,14 +58,3 @@ def _alternatives(searching: Search, solution: Solution) -> Iterator[Solution]:
         return
     if not searching.open_findings(other.proof):
         yield other
-
-
-def _with_patches(report: ReleaseReport, examined: Examination, standing: list[str]) -> ReleaseReport:
-    found = remedies(examined, {each: examined.culprits[each] for each in standing if each in examined.culprits})
-    findings = (
-        replace(each, advice=(*each.advice, *found[each.id].advice), patch=found[each.id].patch)
-        if each.id in found
-        else each
-        for each in report.findings
-    )
-    return replace(report, findings=tuple(findings))

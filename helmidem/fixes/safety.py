@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from helmidem import values
-from helmidem.analysis.blame import Spots
-from helmidem.analysis.consequences import changes_data
+from helmidem.analysis.judging.consequences import changes_data
+from helmidem.analysis.tracing.blame import Spots
 from helmidem.fixes.settings import PLACEHOLDER, Setting
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference, Spot, changed_pairs, compare, value_at
@@ -28,7 +28,7 @@ class Harm(NamedTuple):
     wants: str = ".*"  # what that other form must look like
 
 
-class Change:
+class SettingsEffect:
     """What some settings do to a render. `moving` is what they are meant to stop."""
 
     def __init__(

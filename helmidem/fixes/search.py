@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from helmidem import limits
-from helmidem.analysis.examine import Examination
+from helmidem.analysis.assess import Assessment
 from helmidem.fixes.candidates import candidates, companions, material, siblings
 from helmidem.fixes.influences import Influences, influences_on, named_by
-from helmidem.fixes.safety import Change
+from helmidem.fixes.safety import SettingsEffect
 from helmidem.fixes.settings import Candidate, Route, Setting
 from helmidem.fixes.trials import Outcome, Prover, Stage
 
@@ -32,7 +32,7 @@ class Choice(NamedTuple):
 
 @dataclass
 class Solution:
-    proof: Examination
+    proof: Assessment
     choices: list[Choice] = field(default_factory=list)
 
     @property
@@ -45,11 +45,11 @@ def _settings(choices: Sequence[Choice]) -> list[Setting]:
 
 
 class Search:
-    def __init__(self, examined: Examination, ignored: Collection[str]) -> None:
-        self._prover = Prover(examined.lab.helm.metered(), examined)
+    def __init__(self, assessment: Assessment, ignored: Collection[str]) -> None:
+        self._prover = Prover(assessment.renderer.helm.metered(), assessment)
         self._ignored = ignored
-        self._stages: dict[Examination, Stage] = {}
-        self._leads: dict[tuple[Examination, str], tuple[Influences, list[Candidate]]] = {}
+        self._stages: dict[Assessment, Stage] = {}
+        self._leads: dict[tuple[Assessment, str], tuple[Influences, list[Candidate]]] = {}
 
     @property
     def helm_renders(self) -> int:
@@ -59,8 +59,8 @@ class Search:
     def exhausted(self) -> bool:
         return self.helm_renders >= limits.FIX_RENDERS
 
-    def open_findings(self, examined: Examination) -> list[str]:
-        return [each for each in examined.culprits if each not in self._ignored]
+    def open_findings(self, assessment: Assessment) -> list[str]:
+        return [each for each in assessment.culprits if each not in self._ignored]
 
     def best(self, allowed: Allowed = lambda _: True) -> Solution:
         """A route can bring a fault of its own, so the search starts again without it."""
@@ -81,22 +81,22 @@ class Search:
         solution = Solution(self._prover.original)
         useless: set[tuple[str, object]] = set()  # a finding, and a candidate that does not stop it
         while not self.exhausted:
-            examined = solution.proof
-            stage = self._stages.setdefault(examined, Stage(self._prover, solution.settings, examined))
+            assessment = solution.proof
+            stage = self._stages.setdefault(assessment, Stage(self._prover, solution.settings, assessment))
             taken = {setting.path for setting in stage.settings}
             queues = {
                 each: [
                     one
-                    for one in self._lead(examined, each)[1]
+                    for one in self._lead(assessment, each)[1]
                     if allowed(one)
                     and one.key not in used
                     and (each, one.key) not in useless
                     and one.settings[0].path not in taken
                 ]
-                for each in self.open_findings(examined)
+                for each in self.open_findings(assessment)
             }
             # What shows without an upgrade is cheaper to try, and stopping it tends to stop the rest.
-            offline = {each: queues.pop(each) for each in list(queues) if examined.culprits[each].is_offline}
+            offline = {each: queues.pop(each) for each in list(queues) if assessment.culprits[each].is_offline}
             if not (added := self._choose(stage, offline, useless) or self._choose(stage, queues, useless)):
                 break
             choices = self._minimal([*solution.choices, *added])
@@ -110,16 +110,16 @@ class Search:
             used.update(choice.key for choice in added)
         return solution
 
-    def _break_together(self, proof: Examination, choices: list[Choice]) -> bool:
+    def _break_together(self, proof: Assessment, choices: list[Choice]) -> bool:
         stages = {choice.stage for choice in choices}
         moving = [each for stage in stages for each in stage.moving]
-        return Change(self._prover.original.render, proof.render, _settings(choices), moving).breaks_together()
+        return SettingsEffect(self._prover.original.render, proof.render, _settings(choices), moving).breaks_together()
 
-    def _lead(self, examined: Examination, finding: str) -> tuple[Influences, list[Candidate]]:
-        if (key := (examined, finding)) not in self._leads:
-            culprit = examined.culprits[finding]
-            influences = influences_on(culprit, examined)
-            self._leads[key] = influences, candidates(influences, culprit, examined.program)
+    def _lead(self, assessment: Assessment, finding: str) -> tuple[Influences, list[Candidate]]:
+        if (key := (assessment, finding)) not in self._leads:
+            culprit = assessment.culprits[finding]
+            influences = influences_on(culprit, assessment)
+            self._leads[key] = influences, candidates(influences, culprit, assessment.templates)
         return self._leads[key]
 
     def _choose(
@@ -201,25 +201,25 @@ class Search:
         others = {each.path for other in choices for each in other.settings if each != setting} - choice.certain
         if setting.path in choice.certain:
             return True
-        alone = any(others.isdisjoint(self._lead(choice.stage.examined, each)[0]) for each in choice.stops)
+        alone = any(others.isdisjoint(self._lead(choice.stage.assessment, each)[0]) for each in choice.stops)
         return alone and setting == choice.settings[0]
 
 
 def _mended(stage: Stage, candidate: Candidate, outcome: Outcome, finding: str) -> list[Setting] | None:
     """Its settings with the companion that they lack, or with their stand-ins in another form."""
-    program, settings, harm = stage.examined.program, candidate.settings, outcome.harm
+    templates, settings, harm = stage.assessment.templates, candidate.settings, outcome.harm
     if harm and (harm.kind == "breaks" or not outcome.stopped):
         return None
     wanted: Influences = {}
     if outcome.failure:
-        wanted = named_by(outcome.failure, program)
+        wanted = named_by(outcome.failure, templates)
     elif harm and harm.kind == "incomplete":
-        wanted = siblings(candidate, program, harm.what)
+        wanted = siblings(candidate, templates, harm.what)
         if harm.what.startswith("empties") and wanted.keys() <= {setting.path for setting in settings}:
-            wanted = material(stage.examined.culprits[finding], program)
+            wanted = material(stage.assessment.culprits[finding], templates)
     taken = {setting.path for setting in (*stage.settings, *settings)}
     untaken = {path: distance for path, distance in wanted.items() if path not in taken}
-    more = companions(untaken, stage.examined.culprits[finding], program, only_empty=not harm)
+    more = companions(untaken, stage.assessment.culprits[finding], templates, only_empty=not harm)
     objects_to_a_literal = any(wanted.get(each.path) == 0 and each.is_literal for each in settings)
     asks_for_more = bool(harm) or "execution error" in str(outcome.failure)
     if more and asks_for_more and not (objects_to_a_literal and min(untaken.values())):

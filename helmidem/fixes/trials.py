@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from helmidem.analysis.blame import Spots
-from helmidem.analysis.examine import Examination, examine
-from helmidem.analysis.findings import Culprit
-from helmidem.analysis.lab import Lab, Scene
+from helmidem.analysis.assess import Assessment, assess
+from helmidem.analysis.judging.findings import Culprit
+from helmidem.analysis.tracing.blame import Spots
+from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
 from helmidem.errors import ProgramError
-from helmidem.fixes.safety import Change, Harm
+from helmidem.fixes.safety import Harm, SettingsEffect
 from helmidem.fixes.settings import Setting, tree_of
 from helmidem.helm.program import Helm
 from helmidem.manifests.compare import compare
@@ -31,22 +31,22 @@ class Outcome(NamedTuple):
 class Prover:
     """Examines the release with settings added, as `-f fix.yaml` after the user's own files would."""
 
-    def __init__(self, helm: Helm, original: Examination) -> None:
+    def __init__(self, helm: Helm, original: Assessment) -> None:
         self.helm = helm
         self.original = original
-        self._proofs: dict[str, Examination | str] = {"{}": original}
+        self._proofs: dict[str, Assessment | str] = {"{}": original}
 
     def release_with(self, settings: Iterable[Setting]) -> Release:
-        release = self.original.program.release
+        release = self.original.templates.release
         added = ValueInput("--values", "the suggested values", json.dumps(tree_of(settings)).encode())
         return replace(release, values=(*release.values, added))
 
-    def prove(self, settings: Sequence[Setting]) -> Examination | str:
+    def prove(self, settings: Sequence[Setting]) -> Assessment | str:
         """The examination, or why the chart does not render."""
         key = json.dumps(tree_of(settings), sort_keys=True)
         if key not in self._proofs:
             try:
-                proof = examine(self.helm, self.original.program.chart, self.release_with(settings), as_proof=True)
+                proof = assess(self.helm, self.original.templates.chart, self.release_with(settings), as_proof=True)
                 self._proofs[key] = proof if proof.traced or not self.original.traced else "it could not be traced"
             except ProgramError as error:
                 self._proofs[key] = str(error)
@@ -56,43 +56,45 @@ class Prover:
 class Stage:
     """The findings that stand with some settings in place, against which further settings are tried."""
 
-    def __init__(self, prover: Prover, settings: Sequence[Setting], examined: Examination) -> None:
+    def __init__(self, prover: Prover, settings: Sequence[Setting], assessment: Assessment) -> None:
         self._prover = prover
         self.settings = list(settings)
-        self.examined = examined
-        self.moving = [each for culprit in examined.culprits.values() for each in culprit.differences.values()]
-        self._labs: dict[str, Lab] = {}
+        self.assessment = assessment
+        self.moving = [each for culprit in assessment.culprits.values() for each in culprit.differences.values()]
+        self._renderers: dict[str, Renderer] = {}
 
     @cached_property
     def _pinned(self) -> Render:
-        return self._lab(self.settings).run(self.examined.lab.pins(Scene())).render
+        return self._renderer(self.settings).run(self.assessment.renderer.pins(RenderConditions())).render
 
     @cached_property
     def _pinned_text(self) -> str:
         return _readable(self._pinned)
 
-    def _lab(self, settings: Sequence[Setting]) -> Lab:
+    def _renderer(self, settings: Sequence[Setting]) -> Renderer:
         if list(settings) == self.settings:
-            return self.examined.lab
+            return self.assessment.renderer
         key = json.dumps(tree_of(settings), sort_keys=True)
-        if key not in self._labs:
-            self._labs[key] = Lab(self._prover.helm, self.examined.lab.copy, self._prover.release_with(settings))
-            self._labs[key].other_draw = self.examined.lab.other_draw
-        return self._labs[key]
+        if key not in self._renderers:
+            self._renderers[key] = Renderer(
+                self._prover.helm, self.assessment.renderer.instrumented, self._prover.release_with(settings)
+            )
+            self._renderers[key].other_draw = self.assessment.renderer.other_draw
+        return self._renderers[key]
 
     def attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Outcome:
         """Which of these findings `settings` stop, in place of the stage's own, and at what cost."""
-        lab = self._lab(settings)
-        trial = lab.run(lab.pins(Scene()))
+        renderer = self._renderer(settings)
+        trial = renderer.run(renderer.pins(RenderConditions()))
         if trial.failure:
             return Outcome(failure=trial.failure)
         added = [setting for setting in settings if setting not in self.settings]
-        harm = Change(self._pinned, trial.render, added, self.moving).harm()
+        harm = SettingsEffect(self._pinned, trial.render, added, self.moving).harm()
         if harm and harm.kind == "breaks":
             return Outcome(harm=harm)
-        culprits = {each: self.examined.culprits[each] for each in ids}
+        culprits = {each: self.assessment.culprits[each] for each in ids}
         offline = {each: culprit for each, culprit in culprits.items() if culprit.is_offline}
-        stopped = self._stopped_offline(lab, trial.render, offline)
+        stopped = self._stopped_offline(renderer, trial.render, offline)
         if len(offline) < len(culprits) and not harm and trial.render.documents:
             proof = self._prover.prove(settings)
             if isinstance(proof, str):
@@ -100,9 +102,9 @@ class Stage:
             stopped |= culprits.keys() - offline.keys() - proof.culprits.keys()
         return Outcome(frozenset(stopped if not harm or offline else culprits), harm=harm)
 
-    def _stopped_offline(self, lab: Lab, render: Render, culprits: dict[str, Culprit]) -> set[str]:
+    def _stopped_offline(self, renderer: Renderer, render: Render, culprits: dict[str, Culprit]) -> set[str]:
         """A call whose text showed, and no longer does, is stopped. The others take a second render."""
-        base, flipped, text = lab.pins(Scene()), lab.pins(Scene(1)), _readable(render)
+        base, flipped, text = renderer.pins(RenderConditions()), renderer.pins(RenderConditions(1)), _readable(render)
         stopped, hidden = set(), {}
         for each, culprit in culprits.items():
             marks = [_telling(mark) for site in culprit.sites for mark in base[site.index].marks]
@@ -112,7 +114,7 @@ class Stage:
                 stopped.add(each)
         if hidden:
             indexes = {site.index for culprit in hidden.values() for site in culprit.sites}
-            other = lab.run(tuple(flipped[index] if index in indexes else pin for index, pin in enumerate(base)))
+            other = renderer.run(tuple(flipped[index] if index in indexes else pin for index, pin in enumerate(base)))
             moved = compare(render, other.render)
             still = Spots(moved)
             for each, culprit in hidden.items():

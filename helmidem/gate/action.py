@@ -12,9 +12,9 @@ from helmidem import files, limits, reports, values
 from helmidem.deployers import DEPLOYERS
 from helmidem.errors import HelmidemError
 from helmidem.gate import config
+from helmidem.gate.config_node import unknown
 from helmidem.gate.request import Request
 from helmidem.gate.run import run
-from helmidem.gate.settings import unknown
 from helmidem.gate.shard import Shard
 from helmidem.helm.install import install_helm
 from helmidem.model import FailOn, Options, Report

@@ -12,7 +12,7 @@ import yaml
 from helmidem import files, yamlio
 from helmidem.deployers import DEPLOYERS
 from helmidem.errors import HelmidemError
-from helmidem.gate.settings import Setting
+from helmidem.gate.config_node import ConfigNode
 from helmidem.model import FailOn
 from helmidem.reports.places import repository_root
 from helmidem.rules import RULES
@@ -28,6 +28,8 @@ _KEYS = (
     "fail-on",
     "baseline",
     "ci-values",
+    "explore",
+    "strict",
     "kube-version",
     "api-versions",
     "charts",
@@ -67,6 +69,8 @@ class Config:
     fail_on: FailOn | None = None
     baseline: str | None = None
     ci_values: bool = False
+    explore: bool = False
+    strict: bool = False
     kube_version: str | None = None
     api_versions: tuple[str, ...] = ()
     charts: tuple[ChartEntry, ...] = ()
@@ -79,7 +83,7 @@ def load(named: str | None = None) -> Config:
     if file is None:
         return Config()
     nodes = yamlio.compose_all(files.read(file, "configuration"), str(file))
-    documents = [Setting(str(file), "the file", node) for node in nodes if yamlio.construct(node) is not None]
+    documents = [ConfigNode(str(file), "the file", node) for node in nodes if yamlio.construct(node) is not None]
     if len(documents) > 1:
         raise documents[1].refused("a second YAML document; remove the --- above it")
     if not documents:
@@ -102,17 +106,17 @@ def _nearest() -> Path | None:
     return None
 
 
-def _check_version(document: Setting) -> None:
+def _check_version(document: ConfigNode) -> None:
     """Before the other keys, which a later version may have added to."""
     for key, node in document.node.value if isinstance(document.node, yaml.MappingNode) else ():
-        version = Setting(document.file, "version", node)
+        version = ConfigNode(document.file, "version", node)
         if key.value == "version" and version.text() != VERSION:
             raise version.refused(
                 f"this helmidem reads version {VERSION}, not {version.text()!r}; upgrade it, or correct the number"
             )
 
 
-def _config(keys: Mapping[str, Setting], file: Path) -> Config:
+def _config(keys: Mapping[str, ConfigNode], file: Path) -> Config:
     folder = file.parent
     baseline = _text(keys, "baseline")
     return Config(
@@ -124,6 +128,8 @@ def _config(keys: Mapping[str, Setting], file: Path) -> Config:
         fail_on=cast(FailOn, keys["fail-on"].choice(get_args(FailOn))) if "fail-on" in keys else None,
         baseline=baseline and os.path.normpath(folder / baseline),
         ci_values="ci-values" in keys and keys["ci-values"].switch(),
+        explore="explore" in keys and keys["explore"].switch(),
+        strict="strict" in keys and keys["strict"].switch(),
         kube_version=_text(keys, "kube-version"),
         api_versions=tuple(item.text() for item in _items(keys, "api-versions")),
         charts=tuple(_chart_entry(item, folder) for item in _items(keys, "charts")),
@@ -131,7 +137,7 @@ def _config(keys: Mapping[str, Setting], file: Path) -> Config:
     )
 
 
-def _chart_entry(entry: Setting, folder: Path) -> ChartEntry:
+def _chart_entry(entry: ConfigNode, folder: Path) -> ChartEntry:
     keys = entry.keys(_CHART_KEYS)
     if "path" not in keys:
         raise entry.refused("add the chart's path to this entry")
@@ -146,7 +152,7 @@ def _chart_entry(entry: Setting, folder: Path) -> ChartEntry:
     )
 
 
-def _ignore_entry(entry: Setting, folder: Path) -> IgnoreEntry:
+def _ignore_entry(entry: ConfigNode, folder: Path) -> IgnoreEntry:
     keys = entry.keys((*_MATCHERS, "reason"))
     if "reason" not in keys:
         raise entry.refused("add a reason to this ignore")
@@ -162,19 +168,19 @@ def _ignore_entry(entry: Setting, folder: Path) -> IgnoreEntry:
     return IgnoreEntry(entry.place, keys["reason"].text(), matchers, paths)
 
 
-def _text(keys: Mapping[str, Setting], name: str) -> str | None:
+def _text(keys: Mapping[str, ConfigNode], name: str) -> str | None:
     return keys[name].text() if name in keys else None
 
 
-def _items(keys: Mapping[str, Setting], name: str) -> list[Setting]:
+def _items(keys: Mapping[str, ConfigNode], name: str) -> list[ConfigNode]:
     return keys[name].items() if name in keys else []
 
 
-def _deployers(keys: Mapping[str, Setting]) -> tuple[str, ...]:
+def _deployers(keys: Mapping[str, ConfigNode]) -> tuple[str, ...]:
     return tuple(item.choice(DEPLOYERS) for item in _items(keys, "deployers"))
 
 
-def _existing(setting: Setting, folder: Path) -> tuple[Path, ...]:
+def _existing(setting: ConfigNode, folder: Path) -> tuple[Path, ...]:
     if paths := expand(setting.text(), folder):
         return paths
     raise setting.refused(f"there is nothing at {setting.text()!r}; paths start from this file's folder")

@@ -1,32 +1,33 @@
 """The `ignore` entries of the configuration."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from helmidem.gate.config import Config, IgnoreEntry
-from helmidem.gate.scope import Coverage, home, within
+from helmidem.gate.scope import CheckedScope, home, within
 from helmidem.model import Field, Finding, Release
 
 
-def reason(config: Config, release: Release, finding: Finding) -> str | None:
+def suppress(config: Config, release: Release, finding: Finding) -> Finding:
     """Entries may share the work, but a finding with one field that none of them covers still counts."""
     entries = [entry for entry in config.ignore if _matches(entry, release, finding)]
     if entries and all(any(_covers(entry, field) for entry in entries) for field in finding.fields):
-        return "; ".join(dict.fromkeys(entry.reason for entry in entries))
-    return None
+        return replace(finding, ignored="; ".join(dict.fromkeys(entry.reason for entry in entries)))
+    return finding
 
 
-def stale(config: Config, coverage: Coverage) -> Iterator[str]:
+def stale(config: Config, scope: CheckedScope) -> Iterator[str]:
     for entry in config.ignore:
         reach = entry.paths or config.paths or (config.folder,)
-        if not all(within(path, coverage.searched) for path in reach):
+        if not all(within(path, scope.searched) for path in reach):
             continue
-        unchecked = [release for release in coverage.unchecked if _is_for(entry, release)]
+        unchecked = [release for release in scope.unchecked if _is_for(entry, release)]
         if any(not within(home(release), config.exclude) for release in unchecked):
             continue
-        if unchecked and not any(_is_for(entry, each.release) for each in coverage.checked):
+        if unchecked and not any(_is_for(entry, each.release) for each in scope.checked):
             continue
-        if not any(_matches(entry, each.release, finding) for each in coverage.checked for finding in each.findings):
+        if not any(_matches(entry, each.release, finding) for each in scope.checked for finding in each.findings):
             yield f"{entry.place}: stale ignore: it matches no finding"
 
 

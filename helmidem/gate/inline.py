@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from helmidem.charts.load import load
 from helmidem.errors import HelmidemError
-from helmidem.gate.scope import Coverage, real, within
+from helmidem.gate.scope import CheckedScope, real, within
 from helmidem.model import Finding, Location, Release
 from helmidem.reports import phrases
 
@@ -32,22 +33,23 @@ class InlineIgnores:
         self._by_file: dict[Path, list[Comment]] = {}
         self._opened_charts: set[str] = set()
 
-    def reason(self, release: Release, finding: Finding) -> str | None:
-        return next((comment.reason for comment in self._covering(release, finding) if comment.reason), None)
+    def suppress(self, release: Release, finding: Finding) -> Finding:
+        reasons = (comment.reason for comment in self._covering(release, finding) if comment.reason)
+        return replace(finding, ignored=next(reasons, None))
 
-    def stale(self, coverage: Coverage) -> Iterator[str]:
+    def stale(self, scope: CheckedScope) -> Iterator[str]:
         comments = dict.fromkeys(
-            comment for report in coverage.checked for file in _own_files(report.release) for comment in self._in(file)
+            comment for report in scope.checked for file in _own_files(report.release) for comment in self._in(file)
         )
         if not comments:
             return
         used = {
             comment
-            for report in coverage.checked
+            for report in scope.checked
             for finding in report.findings
             for comment in self._covering(report.release, finding)
         }
-        maybe_used = [real(place) for release in coverage.unchecked for place in _places(release)]
+        maybe_used = [real(place) for release in scope.unchecked for place in _places(release)]
         for comment in comments:
             place = f"{os.path.relpath(comment.file)}:{comment.line}"
             if not comment.reason:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from helmidem.gate.config import Config
 from helmidem.gate.shard import Shard
+from helmidem.helm.head_start import HeadStart
 
 
 class Request(NamedTuple):
@@ -16,3 +17,4 @@ class Request(NamedTuple):
     baseline: str | None = None
     write_baseline: str | None = None
     find_helm: Callable[[], str] | None = None
+    head_start: HeadStart | None = None

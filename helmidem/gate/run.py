@@ -3,46 +3,73 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from helmidem.gate import ignores
 from helmidem.gate.inline import InlineIgnores
-from helmidem.gate.on_demand import helm_on_demand
 from helmidem.gate.request import Request
-from helmidem.gate.scope import Coverage
+from helmidem.gate.scope import CheckedScope
 from helmidem.gate.selection import select
-from helmidem.model import Finding, Options, Release, Report
+from helmidem.model import Options, Report
+from helmidem.model.outcome import Outcome
 from helmidem.pipeline import check_releases
+from helmidem.reports.build import report_of
+from helmidem.session import Session, open_session
+from helmidem.triage import Ignore
 
 # Given the number of releases, it wraps their checking, and yields what to call after each.
 Progress = Callable[[int], AbstractContextManager[Callable[[], None]]]
 
 
-def run(request: Request, options: Options, progress: Progress = lambda _: nullcontext(lambda: None)) -> Report:
+class GateResult(NamedTuple):
+    """A run's report, and the outcomes that it was built from."""
+
+    report: Report
+    outcomes: list[Outcome]
+
+
+def no_progress(_: int) -> AbstractContextManager[Callable[[], None]]:
+    return nullcontext(lambda: None)
+
+
+def run(request: Request, options: Options, progress: Progress = no_progress) -> Report:
+    with session_for(request, options) as session:
+        return run_in(session, request, progress).report
+
+
+def session_for(request: Request, options: Options) -> AbstractContextManager[Session]:
+    """A session whose options include those that the configuration turns on."""
+    config = request.config
+    options = replace(
+        options,
+        ci_values=options.ci_values or config.ci_values,
+        explore=options.explore or config.explore,
+        strict=options.strict or config.strict,
+    )
+    return open_session(options, locate_helm=request.find_helm, head_start=request.head_start)
+
+
+def run_in(session: Session, request: Request, progress: Progress = no_progress) -> GateResult:
     config = request.config
     request = request._replace(baseline=request.write_baseline or request.baseline or config.baseline)
-    options = replace(options, ci_values=options.ci_values or config.ci_values)
-    inline = InlineIgnores()
-    with helm_on_demand(options, request.find_helm) as helm:
-        known = None
-        if request.baseline:
-            from helmidem.gate.baseline import Baseline  # a run without one does not pay for the import
+    inline, baseline = InlineIgnores(), None
+    in_force: list[Ignore] = [inline.suppress, partial(ignores.suppress, config)]
+    if request.baseline:
+        from helmidem.gate.baseline import Baseline  # a run without one does not pay for the import
 
-            known = Baseline(request.baseline, helm, renewing=bool(request.write_baseline))
+        baseline = Baseline(request.baseline, session.helm, renewing=bool(request.write_baseline))
+        in_force.append(baseline.suppress)
 
-        def excuse(release: Release, finding: Finding) -> Finding:
-            if reason := finding.ignored or inline.reason(release, finding) or ignores.reason(config, release, finding):
-                return replace(finding, ignored=reason)
-            return known.excuse(release, finding) if known else finding
+    selection = select(request, session)
+    outcomes = []
+    if selection.chosen:
+        with progress(len(selection.chosen)) as advance:
+            outcomes = check_releases(selection.chosen, session, in_force, advance)
 
-        selection = select(request, options, helm)
-        report = Report(helm="", releases=())
-        if selection.chosen:
-            with progress(len(selection.chosen)) as advance:
-                report = check_releases(selection.chosen, options, helm, excuse=excuse, on_checked=advance)
-        coverage = Coverage(
-            selection.searched,
-            checked=[each for each in report.releases if each.status in ("stable", "unstable")],
-            unchecked=[*selection.left_out, *(each.release for each in report.releases if each.status == "error")],
-        )
-        notes = [*report.notes, *selection.notes, *inline.stale(coverage), *ignores.stale(config, coverage)]
-        return replace(report, notes=(*notes, *(known.conclude(coverage) if known else ())))
+    scope = CheckedScope.of(selection.searched, outcomes, selection.left_out)
+    notes = [*selection.notes, *inline.stale(scope), *ignores.stale(config, scope)]
+    if baseline:
+        notes += baseline.conclude(scope)
+    helm_version = session.helm.version if outcomes else ""
+    return GateResult(report_of(outcomes, helm_version, notes=notes, strict=session.options.strict), outcomes)

@@ -6,7 +6,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from helmidem.model import Release, ReleaseReport
+from helmidem.model import Release
+from helmidem.model.outcome import Outcome
+from helmidem.reports.build import status_of
 
 
 def real(path: str | os.PathLike[str]) -> Path:
@@ -32,9 +34,15 @@ def home(release: Release) -> str:
     return release.origin.file if release.origin else release.path or release.chart
 
 
-class Coverage(NamedTuple):
-    """An ignore or a baseline entry is stale only if all that it could match was checked."""
+class CheckedScope(NamedTuple):
+    """What a run has and has not checked. An ignore is stale only if all that it could match was checked."""
 
     searched: Sequence[Path]
-    checked: Sequence[ReleaseReport]
+    checked: Sequence[Outcome]
     unchecked: Sequence[Release]  # left to another shard, unchanged, excluded, or broken
+
+    @classmethod
+    def of(cls, searched: Sequence[Path], outcomes: Sequence[Outcome], left_out: Sequence[Release]) -> "CheckedScope":
+        checked = [outcome for outcome in outcomes if status_of(outcome) in ("stable", "unstable")]
+        broken = [outcome.release for outcome in outcomes if status_of(outcome) == "error"]
+        return cls(searched, checked, [*left_out, *broken])

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from helmidem.errors import HelmidemError
 from helmidem.gate.config import Config
-from helmidem.gate.on_demand import helm_on_demand
 from helmidem.gate.releases import configured
 from helmidem.gate.request import Request
 from helmidem.gate.scope import home, is_hidden, real, within
-from helmidem.helm.program import Helm
 from helmidem.inputs import discover, paths
-from helmidem.model import Options, Release
+from helmidem.model import Release
+from helmidem.session import Session, open_session
 
 if TYPE_CHECKING:
     from helmidem.gate.changes import Changes
@@ -27,7 +26,7 @@ class Selection(NamedTuple):
     notes: Sequence[str]
 
 
-def select(request: Request, options: Options, helm: Helm) -> Selection:
+def select(request: Request, session: Session) -> Selection:
     config = request.config
     changes = _changes(request)
     searched = _searched(request, changes)
@@ -36,7 +35,7 @@ def select(request: Request, options: Options, helm: Helm) -> Selection:
         if file and changes and not request.pre_commit and changes.touch(file):
             notes.append(f"{file} has changed, so every release is checked")
             changes = None
-    found = list(configured(_discover(searched, config, changes, options, helm), config, options))
+    found = list(configured(_discover(searched, config, changes, session), config, session.options))
     named = () if request.pre_commit else request.paths
     chosen = [release for release in found if not _is_excluded(release, config, named)]
     if len(chosen) < len(found):
@@ -78,17 +77,15 @@ def _searched(request: Request, changes: Changes | None) -> list[str]:
     return [".", *(str(chart) for chart in changed if is_hidden(chart) or paths.owning_chart(chart.parent))]
 
 
-def _discover(
-    searched: list[str], config: Config, changes: Changes | None, options: Options, helm: Helm
-) -> list[Release]:
+def _discover(searched: list[str], config: Config, changes: Changes | None, session: Session) -> list[Release]:
     # Unless it is named, a chart that a deployer's file installs gets no release of its own for the entry to apply to.
     places = [path for entry in config.charts for path in entry.paths if path.is_dir()]
     charts = [str(each) for place in places for each in paths.walk(place) if each.is_dir()]
     named = [*searched, *(chart for chart in charts if within(chart, map(Path, searched)))]
     if changes and not changes.may_concern_a_helmfile and all(Path(path).exists() for path in searched):
-        with helm_on_demand(options, _no_helm) as withheld:
-            return discover(named, options, withheld)
-    return discover(named, options, helm)
+        with open_session(session.options, locate_helm=_no_helm) as withheld:
+            return discover(named, withheld)
+    return discover(named, session)
 
 
 def _no_helm() -> str:

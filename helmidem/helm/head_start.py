@@ -15,25 +15,35 @@ from helmidem.helm.process import Runner
 
 # The flags that cannot change the first renders, with the number of arguments that each takes.
 _HARMLESS = {"--": 0, "--no-fix": 0, "--no-config": 0, "--format": 1, "--color": 1, "--deployer": 1, "--fail-on": 1}
-_under_way: dict[tuple[str, ...], list[Callable[[], str]]] = {}
 
 
-def take(command: Sequence[str]) -> Callable[[], str] | None:
-    """If this very command was started ahead, a function that waits for its output."""
-    with contextlib.suppress(KeyError, IndexError):
-        return _under_way[tuple(command)].pop()
-    return None
+class HeadStart:
+    """Runs of Helm that are under way before anything has asked for them."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._under_way: dict[tuple[str, ...], list[Callable[[], str]]] = {}
+
+    def begin(self, command: Sequence[str]) -> None:
+        self._under_way.setdefault(tuple(command), []).append(_start(self._runner, command))
+
+    def take(self, command: Sequence[str]) -> Callable[[], str] | None:
+        """If this very command was started ahead, a function that waits for its output."""
+        with contextlib.suppress(KeyError, IndexError):
+            return self._under_way[tuple(command)].pop()
+        return None
 
 
 @contextlib.contextmanager
-def head_start(arguments: Sequence[str]) -> Iterator[None]:
+def head_start(arguments: Sequence[str]) -> Iterator[HeadStart]:
     """A wrong guess costs nothing but the runs, which end with the block."""
     with Runner(jobs=2) as runner:
+        started = HeadStart(runner)
         with contextlib.suppress(HelmidemError, OSError):
             if (chart := _only_chart(arguments)) and (helm := installed_helm()):
-                for run in (*[commands.template(chart)] * 2, commands.VERSION):
-                    _under_way.setdefault((helm, *run), []).append(_start(runner, (helm, *run)))
-        yield
+                for run in (commands.template(chart), commands.template(chart), commands.VERSION):
+                    started.begin((helm, *run))
+        yield started
 
 
 def _only_chart(arguments: Sequence[str]) -> Path | None:

@@ -1,31 +1,54 @@
 """The Helm commands that helmidem uses."""
 
 import copy
-import os
+import itertools
+import logging
 import re
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from helmidem.errors import HelmidemError, ProgramError
-from helmidem.helm import commands, head_start
-from helmidem.helm.install import find_helm
+from helmidem.helm import commands
+from helmidem.helm.head_start import HeadStart
 from helmidem.helm.process import Runner
-from helmidem.model import Options, Release
+from helmidem.model.release import RenderSpec
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Installation:
+    """Where Helm is and its version. Each is found out when it is first needed, and only once."""
+
+    locate: Callable[[], str]
+    path: str = ""
+    version: str = ""
+    lock: threading.RLock = field(default_factory=threading.RLock)
 
 
 class Helm:
-    """One Helm program, and a private folder for what it is given. `session` makes one."""
+    """One Helm program, and a private folder for what it is given."""
 
-    def __init__(self, program: str, runner: Runner, scratch: Path) -> None:
-        self.program = program
+    def __init__(
+        self,
+        locate: Callable[[], str],
+        runner: Runner,
+        scratch: Path,
+        *,
+        head_start: HeadStart | None = None,
+        keep_in: Path | None = None,
+    ) -> None:
         self.runner = runner
+        self._installation = _Installation(locate)
         self._scratch = scratch
-        self._version: list[str] = []  # a list, so that `metered` copies share it
-        self._asking = threading.Lock()
+        self._head_start = head_start
+        self._keep_in = keep_in
+        self._kept = itertools.count(1)
         self._rendered: list[None] = []  # threads can append without a lock
 
     def metered(self) -> "Helm":
@@ -38,50 +61,76 @@ class Helm:
     def renders(self) -> int:
         return len(self._rendered)
 
-    def run(self, *arguments: str, env: Mapping[str, str] | None = None, timeout: float | None = None) -> str:
-        try:
-            if started := head_start.take(command := [self.program, *arguments]):
-                return started()
-            return self.runner.run(command, env={**commands.ENVIRONMENT, **(env or {})}, timeout=timeout)
-        except ProgramError as error:
-            raise ProgramError(_reason(str(error))) from None
+    @property
+    def program(self) -> str:
+        """The program's path. A run that needs no Helm installs none."""
+        installation = self._installation
+        if not installation.path:
+            with installation.lock:
+                installation.path = installation.path or installation.locate()
+        return installation.path
 
     @property
     def version(self) -> str:
-        with self._asking:
-            if not self._version:
+        installation = self._installation
+        with installation.lock:
+            if not installation.version:
                 found = re.match(r"v?([3-9]\.\d[\w.-]*)", self.run(*commands.VERSION))
                 if not found:
                     raise HelmidemError(f"{self.program} is not Helm 3 or 4; name one with --helm")
-                self._version.append(found[1])
-            return self._version[0]
+                installation.version = found[1]
+            return installation.version
 
     @property
     def major(self) -> int:
         return int(self.version[0])
 
+    def run(
+        self, *arguments: str, env: Mapping[str, str] | None = None, timeout: float | None = None, about: str = ""
+    ) -> str:
+        """Helm's output. The log gets the command's name and `about`, since the other arguments may be secret."""
+        command = [self.program, *arguments]
+        began, ending = time.monotonic(), "failed"
+        try:
+            started = self._head_start.take(command) if self._head_start and not env else None
+            environment = {**commands.ENVIRONMENT, **(env or {})}
+            output = started() if started else self.runner.run(command, env=environment, timeout=timeout)
+            ending = "done"
+        except ProgramError as error:
+            raise ProgramError(_reason(str(error))) from None
+        finally:
+            log.debug("helm %s: %s in %.2f s", f"{arguments[0]} {about}".strip(), ending, time.monotonic() - began)
+        return output
+
     def new_folder(self) -> Path:
         """An empty folder that goes away with the session."""
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
-    def template(self, release: Release, archive: bytes | None = None) -> str:
-        """`helm template` of the release's own chart, or of `archive` in its place."""
+    def template(self, spec: RenderSpec, archive: bytes | None = None, *, env: Mapping[str, str] | None = None) -> str:
+        """`helm template` of the chart on disk, or of `archive` in its place. No post-renderer is applied."""
         self._rendered.append(None)
+        if self._keep_in and archive is not None:
+            kept = Path(tempfile.mkdtemp(prefix=f"{next(self._kept):04}-", dir=self._keep_in))
+            return self._template(spec, archive, kept, env, f"a copy of {spec.chart}, kept in {kept.name}")
         folder = self.new_folder()
         try:
-            return self._template(release, archive, folder)
+            return self._template(
+                spec, archive, folder, env, spec.chart if archive is None else f"a copy of {spec.chart}"
+            )
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _template(self, release: Release, archive: bytes | None, folder: Path) -> str:
-        chart = Path(release.path or "").absolute() if archive is None else folder / "chart.tgz"
+    def _template(
+        self, spec: RenderSpec, archive: bytes | None, folder: Path, env: Mapping[str, str] | None, about: str
+    ) -> str:
+        chart = Path(spec.path or "").absolute() if archive is None else folder / "chart.tgz"
         if archive is not None:
             chart.write_bytes(archive)
-        names = {str(chart): release.chart}
-        flags = [f"--api-versions={name}" for name in release.api_versions]
-        if release.kube_version:
-            flags.append(f"--kube-version={release.kube_version}")
-        for index, value in enumerate(release.values):
+        names = {str(chart): spec.chart}
+        flags = [f"--api-versions={name}" for name in spec.api_versions]
+        if spec.kube_version:
+            flags.append(f"--kube-version={spec.kube_version}")
+        for index, value in enumerate(spec.values):
             argument = value.argument
             if value.content is not None:
                 argument = str(folder / f"{index}.yaml")
@@ -89,7 +138,7 @@ class Helm:
                 names[argument] = value.argument
             flags.append(f"{value.flag}={argument}")
         try:
-            return self.run(*commands.template(chart, release.name, release.namespace, flags))
+            return self.run(*commands.template(chart, spec.name, spec.namespace, flags), env=env, about=about)
         except ProgramError as error:
             reason = str(error)
             for temporary, name in names.items():
@@ -101,20 +150,3 @@ def _reason(complaints: str) -> str:
     """Helm's error, without the warnings before it and the hint about its own flags after it."""
     reason = re.split(r"(?m)^Error: ", complaints, maxsplit=1)[-1]
     return reason.replace("Use --debug flag to render out invalid YAML", "").strip()
-
-
-@contextmanager
-def session(options: Options) -> Iterator[Helm]:
-    """Helm, until the block ends; then nothing of it is left running or on disk."""
-    program = find_helm(options.helm)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        scratch = Path(tempfile.mkdtemp(prefix="helmidem-"))
-    except OSError as error:
-        raise HelmidemError(f"cannot make a temporary folder: {error.strerror}; check TMPDIR") from None
-    try:
-        with Runner(options.jobs or cores, options.timeout) as runner:
-            yield Helm(program, runner, scratch)
-    finally:
-        # Renamed first, so that a thread that has not yet noticed the end can write nothing more into it.
-        shutil.rmtree(scratch.rename(f"{scratch}.done"), ignore_errors=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.inputs import argocd, go_templates
-from helmidem.inputs.documents import Document, Part
-from helmidem.inputs.draft import Context, draft_of
+from helmidem.inputs.builder import Context, builder_of
+from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.generators import Generators, Parameters, flattened
 from helmidem.inputs.patches import merged
 from helmidem.model import Release
@@ -16,12 +16,12 @@ from helmidem.model import Release
 _UNDER = ("spec", "template")
 
 
-def releases(document: Document, context: Context) -> Iterator[Release]:
+def releases(document: DeployerObject, context: Context) -> Iterator[Release]:
     for generator in document.spec["generators"].items:
-        draft = draft_of(document, context, "argocd", ())
+        builder = builder_of(document, context, "argocd", ())
         found: list[Release] = []
         unknown = False
-        with draft.reading():
+        with builder.reading():
             template = _template(document.spec["template"], generator)
             patch = document.spec["templatePatch"].text
             sources = argocd.sources_of(template["spec"])
@@ -32,25 +32,25 @@ def releases(document: Document, context: Context) -> Iterator[Release]:
             def fill(tree: Any, sets: Sequence[Parameters], is_go: bool = is_go) -> list[Any]:
                 return _filled_by_helm(tree, sets, context) if is_go else [_filled(tree, each) for each in sets]
 
-            sets = Generators(draft, is_go, fill).parameters(generator)
+            sets = Generators(builder, is_go, fill).parameters(generator)
             # With parameters missing, a folder that holds no chart may not be the folder that is meant.
-            unknown = bool(draft.unresolved) and (bool(patch) or any("{{" in each["path"].text for each in sources))
-            so_far = draft.release()
+            unknown = bool(builder.unresolved) and (bool(patch) or any("{{" in each["path"].text for each in sources))
+            so_far = builder.release()
             for body, patch_text in fill([template.map, patch], sets):
                 body = merged(body, yamlio.load(patch_text, f"{template.file}: templatePatch") or {})
-                root = replace(template, value={**Part(body, template.file).map, "kind": document.kind})
+                root = replace(template, value={**YamlNode(body, template.file).map, "kind": document.kind})
                 application = replace(
-                    document, root=root, read_from=tuple(draft.read_from), unresolved=so_far.unresolved
+                    document, root=root, read_from=tuple(builder.read_from), unresolved=so_far.unresolved
                 )
                 for release in argocd.releases(application, context, _UNDER):
                     found.append(replace(release, notes=tuple(dict.fromkeys(so_far.notes + release.notes))))
         yield from found
-        if draft.release().error or (unknown and not found):
-            draft.set(error=draft.release().error or "there is no telling which charts it installs")
-            yield draft.release()
+        if builder.release().error or (unknown and not found):
+            builder.set(error=builder.release().error or "there is no telling which charts it installs")
+            yield builder.release()
 
 
-def _template(template: Part, generator: Part) -> Part:
+def _template(template: YamlNode, generator: YamlNode) -> YamlNode:
     """A generator's own template wins, where it says anything."""
     for key in generator.map.keys() - {"selector"}:
         stated = [(path, value) for path, value in values.leaves(generator[key]["template"].map) if value]
@@ -80,5 +80,5 @@ def _filled_by_helm(tree: Any, sets: Sequence[Parameters], context: Context) -> 
         return text
 
     _mapped(tree, noted)
-    results = iter(go_templates.evaluate(context.helm, [(text, each) for each in sets for text in texts]))
+    results = iter(go_templates.evaluate(context.session.helm, [(text, each) for each in sets for text in texts]))
     return [_mapped(tree, lambda _: next(results)) for _ in sets]

@@ -9,9 +9,9 @@ from pathlib import Path
 from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError
 from helmidem.inputs import kustomize, paths, patterns, remotes
+from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, expand
 from helmidem.inputs.checkouts import inside
-from helmidem.inputs.documents import Document, Part, parts_in
-from helmidem.inputs.draft import Context, Draft, draft_of, expand
+from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
 from helmidem.inputs.patches import merged
 from helmidem.model import Release, Remote, ValueInput, ValuePath
 
@@ -19,19 +19,19 @@ _OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 _COMMIT = "abcdef0123456789abcdef0123456789abcdef01"  # stands for the commit, which one sync does not change
 
 
-def releases(application: Document, context: Context, under: ValuePath = ()) -> Iterator[Release]:
+def releases(application: DeployerObject, context: Context, under: ValuePath = ()) -> Iterator[Release]:
     """One for each source that is a chart. `under` leads to the Application in its file."""
     spec = application.spec
     for source in sources_of(spec):
-        draft = draft_of(application, context, "argocd", ())
+        builder = builder_of(application, context, "argocd", ())
         is_chart = True
-        with draft.reading():
-            is_chart = _Source(application, source, draft).read(under)
+        with builder.reading():
+            is_chart = _Source(application, source, builder).read(under)
         if is_chart:
-            yield draft.release()
+            yield builder.release()
 
 
-def sources_of(spec: Part) -> list[Part]:
+def sources_of(spec: YamlNode) -> list[YamlNode]:
     """Those that may be charts."""
     sources = spec["sources"].items or [spec["source"]]
     return [
@@ -44,8 +44,8 @@ def sources_of(spec: Part) -> list[Part]:
 
 
 class _Source:
-    def __init__(self, application: Document, source: Part, draft: Draft) -> None:
-        self.application, self.source, self.draft = application, source, draft
+    def __init__(self, application: DeployerObject, source: YamlNode, builder: ReleaseBuilder) -> None:
+        self.application, self.source, self.builder = application, source, builder
         self.spec = application.spec
         self.root: Path | None = None
         self.folder = Path()
@@ -55,12 +55,12 @@ class _Source:
         """Fill in the draft. False if the source turns out to be no chart."""
         destination = self.spec["destination"]
         cluster = destination["server"].text or destination["name"].text
-        self.draft.set(namespace=destination["namespace"].text or self.draft.context.common.namespace)
-        self.draft.set(cluster=cluster not in _OWN_CLUSTER and cluster)
+        self.builder.set(namespace=destination["namespace"].text or self.builder.context.common.namespace)
+        self.builder.set(cluster=cluster not in _OWN_CLUSTER and cluster)
         if not self._find_chart():
             return False
         helm = self._overridden()["helm"]
-        self.draft.set(
+        self.builder.set(
             name=helm["releaseName"].text,
             namespace=helm["namespace"].text,
             kube_version=helm["kubeVersion"].text,
@@ -72,19 +72,19 @@ class _Source:
         self._describe_origin(under, inline)
         self._add_files(helm)
         if helm[inline]:
-            self.draft.values.append(helm[inline].as_values())
+            self.builder.values.append(helm[inline].as_values())
         if helm["values"] and inline != "values":
-            self.draft.notes.append("Argo CD does not read helm.values here, because helm.valuesObject is set")
+            self.builder.notes.append("Argo CD does not read helm.values here, because helm.valuesObject is set")
         self._add_parameters(helm)
         if self.source["plugin"].value is not None:
-            self.draft.unresolved.append("a config management plugin renders this source")
+            self.builder.unresolved.append("a config management plugin renders this source")
         return True
 
     def _find_chart(self) -> bool:
         source = self.source
         url, revision, name = source["repoURL"].required, source["targetRevision"].text, source["chart"].text
         path = source["path"].text or "."
-        self.draft.set(chart=name or path)
+        self.builder.set(chart=name or path)
         if "{{" in url + name + path + revision:
             raise source.fault("holds a {{parameter}} that nothing sets")
         if url.startswith("oci://") and url.rstrip("/").endswith(f"/{name}" if name else ""):
@@ -93,25 +93,25 @@ class _Source:
         elif name:
             self.remote = remotes.in_repository(url, name, "" if revision == "HEAD" else revision)
         if self.remote:
-            self.draft.pulls(self.remote)
+            self.builder.pulls(self.remote)
             return True
-        self.root = self.draft.checkout(url, revision, f"{path}/Chart.yaml" if source["helm"] else path)
+        self.root = self.builder.checkout(url, revision, f"{path}/Chart.yaml" if source["helm"] else path)
         self.folder = inside(self.root, self.root, path)
         if not self.folder.is_dir():
             raise source["path"].fault(f"names {path}, which is not in the local checkout")
         if source["helm"].value is None and (not paths.is_chart(self.folder) or kustomize.file_in(self.folder)):
-            if self.draft.unresolved == list(self.application.unresolved):
+            if self.builder.unresolved == list(self.application.unresolved):
                 return False
             raise source["repoURL"].fault("is not in the local checkout, so there is no telling if it holds a chart")
-        self.draft.chart_at(self.folder)
+        self.builder.chart_at(self.folder)
         return True
 
-    def _overridden(self) -> Part:
+    def _overridden(self) -> YamlNode:
         """The source, with the overrides that Argo CD reads from the chart's folder."""
         source = self.source
         for name in (".argocd-source.yaml", f".argocd-source-{self.application.name}.yaml"):
             if self.root and (file := self.folder / name).is_file():
-                self.draft.read_from.append(file)
+                self.builder.read_from.append(file)
                 for override in parts_in(file):
                     source = replace(source, value=merged(source.map, override.map))
         return source
@@ -121,8 +121,8 @@ class _Source:
         for rule in rules:
             _ = rule["jsonPointers"].texts, rule["jqPathExpressions"].texts  # refused here, where the line is known
         options = self.spec.at("syncPolicy", "syncOptions").texts
-        self.draft.origin = self.draft.origin._replace(
-            line=self.source.line if listed else self.draft.origin.line,
+        self.builder.origin = self.builder.origin._replace(
+            line=self.source.line if listed else self.builder.origin.line,
             values_at=("helm", inline) if listed else (*under, "spec", "source", "helm", inline),
             ignore_differences=tuple(rule.map for rule in rules),
             respects_ignore_differences="RespectIgnoreDifferences=true" in options,
@@ -144,7 +144,7 @@ class _Source:
         }
         return expand(text, {"$": "$"} | {f"ARGOCD_APP_{name}": value for name, value in variables.items()})
 
-    def _add_files(self, helm: Part) -> None:
+    def _add_files(self, helm: YamlNode) -> None:
         found: list[tuple[bool, Path | str]] = []
         for entry in helm["valueFiles"].texts:
             try:
@@ -153,18 +153,18 @@ class _Source:
                     raise HelmidemError("there is no such file")
                 found += [(patterns.is_glob(entry), match) for match in matches]
             except HelmidemError as error:
-                self.draft.unresolved.append(f"valueFiles {without_login(entry)}: {error}")
+                self.builder.unresolved.append(f"valueFiles {without_login(entry)}: {error}")
         # A file that is also named by itself takes that place, not the one that a glob would give it.
         named = {file for by_glob, file in found if not by_glob}
         for file in dict.fromkeys(file for by_glob, file in found if not (by_glob and file in named)):
             if isinstance(file, Path):
-                self.draft.add_values_file(file)
+                self.builder.add_values_file(file)
             else:
-                self.draft.add_values(self._packed()[file], f"{self.draft.release().chart}/{file}")
+                self.builder.add_values(self._packed()[file], f"{self.builder.release().chart}/{file}")
 
     def _packed(self) -> Mapping[str, bytes]:
         assert self.remote
-        return remotes.files_of(self.remote, self.draft.context.helm)
+        return remotes.files_of(self.remote, self.builder.context.session.fetcher)
 
     def _files(self, entry: str) -> list[Path] | list[str]:
         """What an entry names: paths on disk, or names inside the remote chart."""
@@ -189,21 +189,21 @@ class _Source:
         held = (file for file in top.rglob("*") if file.is_file() and file.resolve().is_relative_to(root.resolve()))
         return list(map(Path, _matching(str(place), map(str, held))))
 
-    def _checkout_for(self, source: Part, path: str) -> Path:
+    def _checkout_for(self, source: YamlNode, path: str) -> Path:
         """A file may be missing by design, so its folder is enough to tell the checkout by."""
         url, revision = source["repoURL"].required, source["targetRevision"].text
         try:
-            return self.draft.checkout(url, revision, path)
+            return self.builder.checkout(url, revision, path)
         except HelmidemError:
             if not (folder := path.strip("/").partition("/")[0]) or folder == path:
                 raise
-            return self.draft.checkout(url, revision, folder)
+            return self.builder.checkout(url, revision, folder)
 
-    def _add_parameters(self, helm: Part) -> None:
+    def _add_parameters(self, helm: YamlNode) -> None:
         for parameter in helm["parameters"].items:
             flag = "--set-string" if parameter["forceString"].flag else "--set"
             text = _escaped(self._expanded(parameter["value"].text))
-            self.draft.values.append(ValueInput(flag, f"{parameter['name'].required}={text}"))
+            self.builder.values.append(ValueInput(flag, f"{parameter['name'].required}={text}"))
         for parameter in helm["fileParameters"].items:
             name, path = parameter["name"].required, parameter["path"].required
             try:
@@ -211,14 +211,14 @@ class _Source:
                 if not file:
                     raise HelmidemError("there is no such file")
             except HelmidemError as error:
-                self.draft.unresolved.append(f"fileParameters {without_login(path)}: {error}")
+                self.builder.unresolved.append(f"fileParameters {without_login(path)}: {error}")
                 continue
             if isinstance(file, Path):
-                self.draft.read_from.append(file)
+                self.builder.read_from.append(file)
             else:
-                content, file = self._packed()[str(file)], self.draft.context.helm.new_folder() / "file"
+                content, file = self._packed()[str(file)], self.builder.context.session.helm.new_folder() / "file"
                 file.write_bytes(content)
-            self.draft.values.append(ValueInput("--set-file", f"{name}={_escaped(str(file))}"))
+            self.builder.values.append(ValueInput("--set-file", f"{name}={_escaped(str(file))}"))
 
 
 def _matching(pattern: str, names: Iterable[str]) -> list[str]:

@@ -6,21 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 
 from helmidem.errors import HelmidemError
-from helmidem.helm.program import Helm
 from helmidem.inputs import applicationset, argocd, flux, helmfile, kustomize, operator, paths
+from helmidem.inputs.builder import Context
 from helmidem.inputs.checkouts import Checkouts
-from helmidem.inputs.documents import Document, Part, Shelf
-from helmidem.inputs.draft import Context
+from helmidem.inputs.documents import DeployerObject, Shelf, YamlNode
 from helmidem.inputs.flux_objects import Objects, substituted
 from helmidem.model import Release
+from helmidem.session import Session
 
 _GROUPS = {"Application": "argoproj.io", "ApplicationSet": "argoproj.io", "HelmRelease": "helm.toolkit.fluxcd.io"}
 _FOR_FLUX = (*flux.SOURCE_KINDS, "ConfigMap", "Secret", "SealedSecret")
 
 
-def releases_in(given: Sequence[Path], named: Collection[Path], common: Release, helm: Helm) -> list[Release]:
+def releases_in(given: Sequence[Path], named: Collection[Path], common: Release, session: Session) -> list[Release]:
     """`given` holds the YAML files found at the paths that the user `named`."""
-    context, shelf = Context(common, helm, Checkouts(named)), Shelf()
+    context, shelf = Context(common, session, Checkouts(named)), Shelf()
     files = list({file.resolve(): paths.normal(file) for file in given if file.is_file()}.values())
     by_name = set(map(paths.normal, named))
     helmfiles, watches = [], []
@@ -48,11 +48,11 @@ def releases_in(given: Sequence[Path], named: Collection[Path], common: Release,
         ):
             releases.append(_failed(file, fault, context))
     # Overlays that leave a release as it is make it no second release.
-    distinct = {repr(replace(release, variant=None, read_from=())): release for release in reversed(releases)}
+    distinct = {str(vars(replace(release, variant=None, read_from=()))): release for release in reversed(releases)}
     return list(reversed(distinct.values()))
 
 
-def _releases(built: Sequence[Document], watches: Sequence[Part], context: Context) -> Iterator[Release]:
+def _releases(built: Sequence[DeployerObject], watches: Sequence[YamlNode], context: Context) -> Iterator[Release]:
     as_written, documents = Objects(built), []
     for document in built:
         try:
@@ -77,7 +77,7 @@ def _releases(built: Sequence[Document], watches: Sequence[Part], context: Conte
             yield _failed(watch.file, error, context)
 
 
-def _looks_deployed(file: Path, watches: Sequence[Part]) -> bool:
+def _looks_deployed(file: Path, watches: Sequence[YamlNode]) -> bool:
     """Whether a file that does not parse is a deployer's, and not some other YAML or a template."""
     groups = _GROUPS | {str(watch["kind"].value): str(watch["group"].value) for watch in watches}
     try:

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError
-from helmidem.helm.program import Helm
 from helmidem.inputs import paths, remotes
 from helmidem.inputs.flags import value_inputs, values_file
-from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Options, Release, Remote, ValueInput
+from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release, Remote, ValueInput
+from helmidem.session import Session
 
 _CI_VALUES = "ci/*-values.yaml"
 _NOTHING_HERE = (
@@ -20,8 +20,9 @@ _NOTHING_HERE = (
 )
 
 
-def discover(named: Sequence[str | os.PathLike[str]], options: Options, helm: Helm) -> list[Release]:
+def discover(named: Sequence[str | os.PathLike[str]], session: Session) -> list[Release]:
     """Each release once, in a fixed order. A path that leads to none becomes a release with an `error`."""
+    options = session.options
     if options.repo and not named:
         raise HelmidemError("--repo needs the name of a chart: helmidem check --repo URL NAME")
     common = Release(
@@ -32,18 +33,19 @@ def discover(named: Sequence[str | os.PathLike[str]], options: Options, helm: He
         kube_version=options.kube_version,
         api_versions=tuple(options.api_versions),
         deployers=tuple(options.deployers),
+        skips_schema=options.skip_schema_validation,
     )
     releases: list[Release] = []
     found: dict[Path, list[Path]] = {}
     for argument in dict.fromkeys(os.fspath(each) for each in named or ["."]):
         try:
-            if remote := remotes.named(argument, options, helm):
-                releases += _remote_releases(remote, common, options, helm)
+            if remote := remotes.named(argument, options, session.fetcher):
+                releases += _remote_releases(remote, common, session)
             else:
                 found[Path(argument)] = _found_at(Path(argument))
         except HelmidemError as error:
             releases.append(replace(common, chart=without_login(argument), error=str(error)))
-    return _local_releases(found, common, options, helm) + releases
+    return _local_releases(found, common, session) + releases
 
 
 def _found_at(path: Path) -> list[Path]:
@@ -65,13 +67,13 @@ def _is_chart(found: Path) -> bool:
     return found.name.endswith(paths.ARCHIVE_SUFFIXES) or found.is_dir()
 
 
-def _local_releases(found: dict[Path, list[Path]], common: Release, options: Options, helm: Helm) -> list[Release]:
+def _local_releases(found: dict[Path, list[Path]], common: Release, session: Session) -> list[Release]:
     deployed: list[Release] = []
     if files := [path for listed in found.values() for path in listed if not _is_chart(path)]:
         from helmidem.inputs.deployer_files import releases_in  # a chart alone does not pay for the import
 
         try:
-            deployed = releases_in(files, list(found), common, helm)
+            deployed = releases_in(files, list(found), common, session)
         except OSError as error:
             raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
     in_use = {Path(release.path).resolve() for release in deployed if release.path}
@@ -88,7 +90,7 @@ def _local_releases(found: dict[Path, list[Path]], common: Release, options: Opt
                 seen.add(place)
                 release = replace(common, chart=str(chart), path=str(chart))
                 releases += [release] * (place not in in_use)
-                releases += _ci_variants(chart, release) if options.ci_values else ()
+                releases += _ci_variants(chart, release) if session.options.ci_values else ()
     return releases + deployed
 
 
@@ -101,8 +103,8 @@ def _ci_variants(chart: Path, release: Release) -> Iterator[Release]:
             yield replace(variant, error=str(error))
 
 
-def _remote_releases(remote: Remote, common: Release, options: Options, helm: Helm) -> list[Release]:
+def _remote_releases(remote: Remote, common: Release, session: Session) -> list[Release]:
     release = remotes.release_of(remote, common)
-    files = remotes.files_of(remote, helm) if options.ci_values else {}
+    files = remotes.files_of(remote, session.fetcher) if session.options.ci_values else {}
     variants = [ValueInput("--values", name, files[name]) for name in sorted(files) if fnmatchcase(name, _CI_VALUES)]
     return [release, *(replace(release, variant=file.argument, values=(file, *release.values)) for file in variants)]

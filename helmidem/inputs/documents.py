@@ -19,7 +19,7 @@ _KIND = re.compile(rb"""kind["']?\s*:\s*(?:&\S+\s+)?["']?(\w+)""")
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class YamlNode:
     """A value in a file. What is missing is a Part too, whose value is None."""
 
     value: Any
@@ -31,13 +31,13 @@ class Part:
     def __bool__(self) -> bool:
         return bool(self.value)
 
-    def __getitem__(self, key: str) -> Part:
+    def __getitem__(self, key: str) -> YamlNode:
         pairs = self.node.value if isinstance(self.node, yaml.MappingNode) else ()
         name, node = next((pair for pair in reversed(pairs) if pair[0].value == key), (None, None))
         line = name.start_mark.line + 1 if name else self.line
-        return Part(self.map.get(key), self.file, line, f"{self.path}.{key}".removeprefix("."), node)
+        return YamlNode(self.map.get(key), self.file, line, f"{self.path}.{key}".removeprefix("."), node)
 
-    def at(self, *keys: str) -> Part:
+    def at(self, *keys: str) -> YamlNode:
         return self[keys[0]].at(*keys[1:]) if keys else self
 
     def fault(self, problem: str) -> HelmidemError:
@@ -50,13 +50,13 @@ class Part:
         return self.value or {}
 
     @property
-    def items(self) -> list[Part]:
+    def items(self) -> list[YamlNode]:
         if not isinstance(self.value, list | None):
             raise self.fault("must be a list")
         listed = self.value or []
         nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else []
         return [
-            Part(value, self.file, node.start_mark.line + 1 if node else self.line, f"{self.path}[{index}]", node)
+            YamlNode(value, self.file, node.start_mark.line + 1 if node else self.line, f"{self.path}[{index}]", node)
             for index, (value, node) in enumerate(zip(listed, nodes + [None] * len(listed), strict=False))
         ]
 
@@ -108,12 +108,12 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class DeployerObject:
     """A Kubernetes object."""
 
-    root: Part
+    root: YamlNode
     overlay: str = ""  # the outermost kustomization that it was reached through
-    applier: Document | None = None  # the Flux Kustomization that applies it
+    applier: DeployerObject | None = None  # the Flux Kustomization that applies it
     read_from: tuple[Path, ...] = ()
     unresolved: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()  # what was substituted into it from Secrets
@@ -142,23 +142,23 @@ class Document:
         return self._word("metadata", "namespace")
 
     @property
-    def spec(self) -> Part:
+    def spec(self) -> YamlNode:
         return self.root["spec"]
 
     @property
     def is_encrypted(self) -> bool:
         return "sops" in self.root.value
 
-    def changed(self, body: Mapping[str, Any]) -> Document:
+    def changed(self, body: Mapping[str, Any]) -> DeployerObject:
         return replace(self, root=replace(self.root, value=body))
 
-    def lacking(self, *unresolved: str) -> Document:
+    def lacking(self, *unresolved: str) -> DeployerObject:
         return replace(self, unresolved=(*self.unresolved, *unresolved))
 
 
-def parts_in(file: Path) -> list[Part]:
+def parts_in(file: Path) -> list[YamlNode]:
     nodes = yamlio.compose_all(files.read(file), str(file))
-    parts = [Part(yamlio.construct(node), file, node.start_mark.line + 1, "", node) for node in nodes]
+    parts = [YamlNode(yamlio.construct(node), file, node.start_mark.line + 1, "", node) for node in nodes]
     if sum(_size(part.value, {}) for part in parts) > limits.OUTPUT_BYTES // 100:
         raise LimitError(f"{file}: too large, once its YAML aliases are written out")
     return [part for part in parts if part.value is not None]
@@ -176,7 +176,7 @@ class Shelf:
     def __init__(self) -> None:
         self.broken: dict[Path, HelmidemError] = {}
         self._kinds: dict[Path, set[str]] = {}
-        self._documents: dict[Path, list[Document]] = {}
+        self._documents: dict[Path, list[DeployerObject]] = {}
 
     def kinds_in(self, file: Path) -> set[str]:
         if file not in self._kinds:
@@ -191,7 +191,7 @@ class Shelf:
         """Whether any file met so far names one of the kinds."""
         return any(not found.isdisjoint(kinds) for found in self._kinds.values())
 
-    def documents(self, file: Path, kinds: Collection[str]) -> list[Document]:
+    def documents(self, file: Path, kinds: Collection[str]) -> list[DeployerObject]:
         if self.kinds_in(file).isdisjoint(kinds):
             return []
         if file not in self._documents:
@@ -202,9 +202,9 @@ class Shelf:
         return [document for document in self._documents[file] if document.kind in kinds]
 
 
-def _objects(part: Part) -> Iterator[Document]:
+def _objects(part: YamlNode) -> Iterator[DeployerObject]:
     if isinstance(part.value, dict):
         if str(part.value.get("kind")).endswith("List") and isinstance(part.value.get("items"), list):
             yield from (found for item in part["items"].items for found in _objects(replace(item, path="")))
         else:
-            yield Document(part, read_from=(part.file,))
+            yield DeployerObject(part, read_from=(part.file,))

@@ -9,9 +9,9 @@ from dataclasses import replace
 from helmidem import files, values, yamlio
 from helmidem.errors import HelmidemError
 from helmidem.inputs import remotes
+from helmidem.inputs.builder import UNRESOLVED_TEXT, Context, ReleaseBuilder, builder_of
 from helmidem.inputs.checkouts import inside
-from helmidem.inputs.documents import Document, Part
-from helmidem.inputs.draft import STAND_IN, Context, Draft, draft_of
+from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.flux_objects import Objects, data_of
 from helmidem.model import Release, Remote, ValueInput
 
@@ -19,31 +19,31 @@ SOURCE_KINDS = ("HelmRepository", "GitRepository", "OCIRepository", "HelmChart")
 _LONGEST_NAME = 53
 
 
-def release(document: Document, objects: Objects, context: Context) -> Release:
-    draft = draft_of(document, context, "flux", ("spec", "values"))
-    with draft.reading():
+def release(document: DeployerObject, objects: Objects, context: Context) -> Release:
+    builder = builder_of(document, context, "flux", ("spec", "values"))
+    with builder.reading():
         spec = document.spec
         target = spec["targetNamespace"].text
-        draft.set(
+        builder.set(
             name=_shortened(spec["releaseName"].text or "-".join(filter(None, (target, document.name)))),
             namespace=target,
             cluster=spec.at("kubeConfig", "secretRef", "name").text,
             skips_schema=spec.at("install", "disableSchemaValidation").flag,
         )
-        _find_chart(document, objects, draft)
-        draft.values += _values_from(document, objects, draft)
+        _find_chart(document, objects, builder)
+        builder.values += _values_from(document, objects, builder)
         if spec["values"].map:
-            draft.values.append(spec["values"].as_values())
+            builder.values.append(spec["values"].as_values())
         if spec["postRenderers"].items:
-            draft.unresolved.append("its postRenderers change the manifests after Helm, and are not applied")
-    return draft.release()
+            builder.unresolved.append("its postRenderers change the manifests after Helm, and are not applied")
+    return builder.release()
 
 
 def _shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:40]}-{hashlib.sha256(name.encode()).hexdigest()[:12]}"
 
 
-def _source(reference: Part, owner: Document, objects: Objects, draft: Draft) -> Document:
+def _source(reference: YamlNode, owner: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> DeployerObject:
     kind, name = reference["kind"].required, reference["name"].required
     if kind not in SOURCE_KINDS:
         raise reference.fault(f"is a {kind}, which cannot be read from here")
@@ -53,76 +53,78 @@ def _source(reference: Part, owner: Document, objects: Objects, draft: Draft) ->
         raise HelmidemError(f"{kind} {name}: {error}") from None
     if not source:
         raise HelmidemError(f"its source, the {kind} {name}, is not among the files given; name that file too")
-    draft.uses(source)
+    builder.uses(source)
     return source
 
 
-def _find_chart(document: Document, objects: Objects, draft: Draft) -> None:
+def _find_chart(document: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> None:
     chart = document.spec.at("chart", "spec")
     if document.spec["chartRef"]:
-        document = _source(document.spec["chartRef"], document, objects, draft)
+        document = _source(document.spec["chartRef"], document, objects, builder)
         if document.kind == "OCIRepository":
-            return draft.pulls(_artifact(document.spec))
+            return builder.pulls(_artifact(document.spec))
         chart = document.spec
     name = chart["chart"].required
-    draft.set(chart=name)
-    source = _source(chart["sourceRef"], document, objects, draft)
+    builder.set(chart=name)
+    source = _source(chart["sourceRef"], document, objects, builder)
     url, reference = source.spec["url"].required, source.spec["ref"]
     if source.kind == "HelmRepository":
         remote = remotes.in_repository(url, name, chart["version"].text, source.spec["insecure"].flag)
-        draft.pulls(remote)
-        return _replace_defaults(chart, draft, lambda path: remotes.files_of(remote, draft.context.helm).get(path))
+        builder.pulls(remote)
+        return _replace_defaults(
+            chart, builder, lambda path: remotes.files_of(remote, builder.context.session.fetcher).get(path)
+        )
     revisions = (reference[key].text for key in ("commit", "name", "semver", "tag", "branch"))
-    root = draft.checkout(url, next(filter(None, revisions), ""), name)
+    root = builder.checkout(url, next(filter(None, revisions), ""), name)
     if not (place := inside(root, root, name)).exists():
         raise chart["chart"].fault(f"names {name}, which is not in the local checkout")
-    draft.chart_at(place)
+    builder.chart_at(place)
 
     def read(path: str) -> bytes | None:
-        draft.read_from.append(file := inside(root, root, path))
+        builder.read_from.append(file := inside(root, root, path))
         return files.read(file) if file.is_file() else None
 
-    return _replace_defaults(chart, draft, read)
+    return _replace_defaults(chart, builder, read)
 
 
-def _artifact(spec: Part) -> Remote:
+def _artifact(spec: YamlNode) -> Remote:
     url, reference, plain_http = spec["url"].required, spec["ref"], spec["insecure"].flag
     if digest := reference["digest"].text:
         return Remote(f"{url}@{digest}", plain_http=plain_http)
     return Remote(url, None, reference["semver"].text or reference["tag"].text or None, plain_http)
 
 
-def _replace_defaults(chart: Part, draft: Draft, read: Callable[[str], bytes | None]) -> None:
+def _replace_defaults(chart: YamlNode, builder: ReleaseBuilder, read: Callable[[str], bytes | None]) -> None:
     """`valuesFiles` take the place of the chart's values.yaml."""
     trees = []
     for path in filter(None, (chart["valuesFile"].text, *chart["valuesFiles"].texts)):
         if (content := read(posixpath.normpath(path))) is not None:
             trees.append(values.from_file(content, path))
         elif not chart["ignoreMissingValuesFiles"].flag:
-            draft.unresolved.append(f"valuesFiles {path}: there is no such file")
+            builder.unresolved.append(f"valuesFiles {path}: there is no such file")
     if merged := values.merge(*trees):
-        draft.set(chart_values=yamlio.dump(merged).encode(errors="replace"))
+        builder.set(chart_values=yamlio.dump(merged).encode(errors="replace"))
 
 
-def _values_from(document: Document, objects: Objects, draft: Draft) -> Iterator[ValueInput]:
+def _values_from(document: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> Iterator[ValueInput]:
     targeted: dict[str, ValueInput] = {}  # Helm ranks its flags by type, and Flux its entries by order
     for reference in document.spec["valuesFrom"].items:
         label, target = f"valuesFrom {reference['kind'].required} {reference['name'].required}", reference["targetPath"]
         try:
-            if (entry := _entry(reference, document, objects, draft)) is None:
-                draft.notes.append(f"the optional {label} is not among the files given, and was left out")
+            if (entry := _entry(reference, document, objects, builder)) is None:
+                builder.notes.append(f"the optional {label} is not among the files given, and was left out")
             elif target:
                 targeted[target.text] = _at_path(target.text, entry.text, reference["literal"].flag)
             else:
-                yield _whole(entry, reference["kind"].text == "Secret", draft)
+                yield _whole(entry, reference["kind"].text == "Secret", builder)
         except HelmidemError as error:
-            draft.unresolved.append(f"{label}: {error}")
+            builder.unresolved.append(f"{label}: {error}")
             if target:
-                targeted[target.text] = _at_path(target.text, STAND_IN, True)
+                targeted[target.text] = _at_path(target.text, UNRESOLVED_TEXT, True)
     yield from targeted.values()
 
 
-def _entry(reference: Part, owner: Document, objects: Objects, draft: Draft) -> Part | None:
+def _entry(reference: YamlNode, owner: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> YamlNode | None:
     kind, name, key = reference["kind"].text, reference["name"].text, reference["valuesKey"].text or "values.yaml"
     holder = objects.find(kind, name, owner.namespace, owner)
     if not holder and kind == "Secret" and objects.find("SealedSecret", name, owner.namespace, owner):
@@ -134,15 +136,15 @@ def _entry(reference: Part, owner: Document, objects: Objects, draft: Draft) -> 
         raise HelmidemError(f"it has no key {key}" if holder else "it is not among the files given")
     if "ENC[AES256_GCM," in entry.text:
         raise HelmidemError(f"{entry.file} is encrypted")
-    draft.uses(holder)
-    draft.secrets += [entry.text] * (kind == "Secret")
+    builder.uses(holder)
+    builder.secrets += [entry.text] * (kind == "Secret")
     return replace(entry, value=entry.text)
 
 
-def _whole(entry: Part, is_secret: bool, draft: Draft) -> ValueInput:
+def _whole(entry: YamlNode, is_secret: bool, builder: ReleaseBuilder) -> ValueInput:
     given = entry.as_values()
     if is_secret:
-        draft.hide(values.given([given]))
+        builder.hide(values.given([given]))
     return given
 
 

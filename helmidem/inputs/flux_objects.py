@@ -10,23 +10,23 @@ from typing import Any
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
-from helmidem.inputs.documents import Document, Part
-from helmidem.inputs.draft import STAND_IN
+from helmidem.inputs.builder import UNRESOLVED_TEXT
+from helmidem.inputs.documents import DeployerObject, YamlNode
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)(?:(:?[-=])([^}]*)|([^}]*))\}")
 
 
 class Objects:
-    def __init__(self, documents: Iterable[Document]) -> None:
-        self._by_name: dict[tuple[str, str], list[Document]] = defaultdict(list)
+    def __init__(self, documents: Iterable[DeployerObject]) -> None:
+        self._by_name: dict[tuple[str, str], list[DeployerObject]] = defaultdict(list)
         for document in documents:
             self._by_name[document.kind, document.name].append(document)
 
-    def find(self, kind: str, name: str, namespace: str, near: Document) -> Document | None:
+    def find(self, kind: str, name: str, namespace: str, near: DeployerObject) -> DeployerObject | None:
         """A repository often holds one for each cluster. The nearest is meant, and a tie is an error."""
 
-        def nearness(other: Document) -> tuple[bool, bool, bool, int]:
+        def nearness(other: DeployerObject) -> tuple[bool, bool, bool, int]:
             shared = os.path.commonpath([near.root.file.absolute(), other.root.file.absolute()])
             return not other.is_encrypted, other.overlay == near.overlay, other.namespace == namespace, len(shared)
 
@@ -41,11 +41,11 @@ class Objects:
         return best
 
 
-def _content(document: Document) -> list[Any]:
+def _content(document: DeployerObject) -> list[Any]:
     return [document.root[key].value for key in ("spec", "data", "stringData")]
 
 
-def data_of(document: Document) -> dict[str, Part]:
+def data_of(document: DeployerObject) -> dict[str, YamlNode]:
     """A ConfigMap's or a Secret's entries, decoded."""
     if document.is_encrypted:
         raise HelmidemError(f"{document.root.file} is encrypted")
@@ -59,7 +59,7 @@ def data_of(document: Document) -> dict[str, Part]:
     return entries | {key: texts[key] for key in texts.map}
 
 
-def substituted(document: Document, objects: Objects) -> Document:
+def substituted(document: DeployerObject, objects: Objects) -> DeployerObject:
     """The document after the `postBuild` of the Flux Kustomization that applies it."""
     applier = document.applier
     if not applier or not (post_build := applier.spec["postBuild"]):
@@ -91,7 +91,7 @@ def substituted(document: Document, objects: Objects) -> Document:
         if not escaped and (function or (unread and name not in variables)):
             why = "its function is not applied" if function else f"{', '.join(unread)} cannot be read"
             lacking.append(f"the variable {name} is not substituted: {why}")
-            return default or STAND_IN
+            return default or UNRESOLVED_TEXT
         return escaped or variables.get(name) or default or ""
 
     def visit(tree: Any) -> Any:

@@ -10,8 +10,8 @@ from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.inputs import patterns
-from helmidem.inputs.documents import Part, parts_in
-from helmidem.inputs.draft import STAND_IN, Draft
+from helmidem.inputs.builder import UNRESOLVED_TEXT, ReleaseBuilder
+from helmidem.inputs.documents import YamlNode, parts_in
 
 Parameters = dict[str, Any]
 Fill = Callable[[Any, Sequence[Parameters]], list[Any]]  # a tree's templates, filled in with each set
@@ -25,10 +25,10 @@ def flattened(tree: Any, prefix: str = "") -> dict[str, str]:
 
 
 class Generators:
-    def __init__(self, draft: Draft, is_go: bool, fill: Fill) -> None:
-        self._draft, self._is_go, self._fill = draft, is_go, fill
+    def __init__(self, builder: ReleaseBuilder, is_go: bool, fill: Fill) -> None:
+        self._draft, self._is_go, self._fill = builder, is_go, fill
 
-    def parameters(self, generator: Part) -> list[Parameters]:
+    def parameters(self, generator: YamlNode) -> list[Parameters]:
         known = {"list": self._list, "git": self._git, "matrix": self._matrix, "merge": self._merge}
         sets: list[Parameters] = []
         for kind in [key for key in generator.map if key != "selector"]:
@@ -37,16 +37,16 @@ class Generators:
                 sets += [each for each in found if patterns.selects(generator["selector"], flattened(each))]
             else:
                 self._draft.unresolved.append(f"the parameters of its {kind} generator are not in the repository")
-                cluster = dict.fromkeys(("name", "nameNormalized", "server"), STAND_IN)
+                cluster = dict.fromkeys(("name", "nameNormalized", "server"), UNRESOLVED_TEXT)
                 metadata: Parameters = {"metadata": {"labels": {}, "annotations": {}}}
                 sets += self._with_values(generator[kind], [cluster | metadata])
         return sets
 
-    def _list(self, spec: Part) -> list[Parameters]:
+    def _list(self, spec: YamlNode) -> list[Parameters]:
         more = replace(spec["elementsYaml"], value=yamlio.load(spec["elementsYaml"].text, f"{spec.file}: elementsYaml"))
         return [element.map for element in spec["elements"].items + more.items]
 
-    def _matrix(self, spec: Part) -> list[Parameters]:
+    def _matrix(self, spec: YamlNode) -> list[Parameters]:
         if len(children := spec["generators"].items) != 2:
             raise spec["generators"].fault("must list two generators")
         outer = self.parameters(children[0])
@@ -54,13 +54,13 @@ class Generators:
         inner = [replace(children[1], value=filled) for filled in self._fill_generator(children[1], outer)]
         return [values.merge(b, a) for a, second in zip(outer, inner, strict=True) for b in self.parameters(second)]
 
-    def _fill_generator(self, generator: Part, sets: Sequence[Parameters]) -> list[Any]:
+    def _fill_generator(self, generator: YamlNode, sets: Sequence[Parameters]) -> list[Any]:
         """Its `values` wait for the generator's own parameters."""
         kept = {kind: {"values": spec["values"]} for kind, spec in generator.map.items() if values.dig(spec, "values")}
         rest = values.merge(generator.map, {kind: {"values": None} for kind in kept})
         return [values.merge(filled, kept) for filled in self._fill(rest, sets)]
 
-    def _merge(self, spec: Part) -> list[Parameters]:
+    def _merge(self, spec: YamlNode) -> list[Parameters]:
         def key(parameters: Parameters) -> tuple[str | None, ...]:
             return tuple(map(flattened(parameters).get, spec["mergeKeys"].texts))
 
@@ -70,7 +70,7 @@ class Generators:
             base = [values.merge(each, by_key.get(key(each), {})) for each in base]
         return base
 
-    def _git(self, spec: Part) -> list[Parameters]:
+    def _git(self, spec: YamlNode) -> list[Parameters]:
         entries = spec["directories"].items or spec["files"].items
         wanted = [entry["path"].required for entry in entries if not entry["exclude"].flag]
         unwanted = [entry["path"].required for entry in entries if entry["exclude"].flag]
@@ -93,11 +93,11 @@ class Generators:
 
     def _contents(self, file: Path) -> list[Parameters]:
         self._draft.read_from.append(file)
-        content = next(iter(parts_in(file)), Part(None, file))
+        content = next(iter(parts_in(file)), YamlNode(None, file))
         listed = [each.map for each in (content.items if isinstance(content.value, list) else [content])]
         return listed if self._is_go else [dict(flattened(each)) for each in listed]
 
-    def _about(self, folder: PurePosixPath, filename: str | None, spec: Part) -> Parameters:
+    def _about(self, folder: PurePosixPath, filename: str | None, spec: YamlNode) -> Parameters:
         names = {"basename": folder.name or "."} | ({"filename": filename} if filename else {})
         names |= {
             f"{key}Normalized": re.sub(r"[^-a-z0-9.]", "-", name.lower()).strip("-.") for key, name in names.items()
@@ -109,7 +109,7 @@ class Generators:
         segments = {f"{path}[{index}]": segment for index, segment in enumerate(folder.parts)}
         return {path: str(folder), **segments, **{f"{path}.{key}": name for key, name in names.items()}}
 
-    def _with_values(self, spec: Part, sets: list[Parameters]) -> list[Parameters]:
+    def _with_values(self, spec: YamlNode, sets: list[Parameters]) -> list[Parameters]:
         if not spec["values"]:
             return sets
         return [

@@ -13,8 +13,8 @@ from helmidem import files, values, yamlio
 from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.inputs import paths, remotes
-from helmidem.inputs.documents import Part
-from helmidem.inputs.draft import Context, Draft
+from helmidem.inputs.builder import Context, ReleaseBuilder
+from helmidem.inputs.documents import YamlNode
 from helmidem.model import Release, Remote, ValueInput
 
 _NAME = re.compile(r"(.*[._-])?helmfile([._-].*)?\.ya?ml(\.gotmpl)?")
@@ -47,32 +47,38 @@ def releases(helmfiles: Sequence[Path], context: Context) -> Iterator[Release]:
             yield replace(context.common, chart=str(file), error=str(error), read_from=(str(file),))
 
 
-def _build(file: Path, context: Context) -> list[Part]:
+def _build(file: Path, context: Context) -> list[YamlNode]:
     program = shutil.which("helmfile")
     if not program:
         raise HelmidemError("reading a helmfile takes the helmfile program, which is not on PATH")
-    command = [program, f"--file={file.absolute()}", f"--helm-binary={context.helm.program}", "--quiet", "--no-color"]
+    command = [
+        program,
+        f"--file={file.absolute()}",
+        f"--helm-binary={context.session.helm.program}",
+        "--quiet",
+        "--no-color",
+    ]
     try:
-        output = context.helm.runner.run([*command, "--allow-no-matching-release", "build", "--embed-values"])
+        output = context.session.helm.runner.run([*command, "--allow-no-matching-release", "build", "--embed-values"])
     except ProgramError as error:
         reason = re.sub(r"`[^`\n]*`", "<hidden>", without_login(str(error)))  # YAML errors quote the value
         raise HelmidemError(f"helmfile build failed: {reason[:1500]}") from None
     _, *parts = _STATE.split(output)
     states = [yamlio.load(text, "the output of helmfile build") for text in parts[1::2]]
     sources = [Path(name if file.is_absolute() else os.path.relpath(name)) for name in parts[::2]]
-    return list(map(Part, states, sources))
+    return list(map(YamlNode, states, sources))
 
 
-def _releases_of(state: Part, again: Part, outermost: Path, context: Context) -> Iterator[Release]:
+def _releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Context) -> Iterator[Release]:
     text = files.read(state.file).decode("utf-8-sig", errors="replace") if state.file.is_file() else ""
     for entry, repeated in zip(state["releases"].items, again["releases"].items, strict=False):
         if entry["installed"].value is False or not _enabled(entry["condition"].text, state["renderedvalues"].map):
             continue
         line = _line_of(entry["name"].text, text)
-        draft = Draft(context, "helmfile", "helmfile release", replace(entry, line=line), ())
-        draft.read_from.append(outermost)
-        with draft.reading():
-            draft.set(
+        builder = ReleaseBuilder(context, "helmfile", "helmfile release", replace(entry, line=line), ())
+        builder.read_from.append(outermost)
+        with builder.reading():
+            builder.set(
                 name=entry["name"].text,
                 namespace=state["namespace"].text or entry["namespace"].text,
                 cluster=entry["kubeContext"].text or state.at("helmDefaults", "kubeContext").text,
@@ -81,11 +87,11 @@ def _releases_of(state: Part, again: Part, outermost: Path, context: Context) ->
                 skips_schema=any(part["skipSchemaValidation"].flag for part in (entry, state["helmDefaults"])),
                 moving_values=_moving(entry, repeated),
             )
-            if not _find_chart(entry, state, draft):
+            if not _find_chart(entry, state, builder):
                 continue
-            _add_values(entry, draft)
-            _name_what_is_left(entry, state, draft)
-        yield draft.release()
+            _add_values(entry, builder)
+            _name_what_is_left(entry, state, builder)
+        yield builder.release()
 
 
 def _line_of(name: str, text: str) -> int:
@@ -98,64 +104,64 @@ def _enabled(condition: str, settings: dict[str, Any]) -> bool:
     return condition.lower() in ("", "true") or values.dig(settings, *condition.split(".")) is True
 
 
-def _find_chart(entry: Part, state: Part, draft: Draft) -> bool:
+def _find_chart(entry: YamlNode, state: YamlNode, builder: ReleaseBuilder) -> bool:
     """False for a folder of plain manifests or a kustomization, which helmfile also installs."""
     chart, version = entry["chart"].required, entry["version"].text or None
-    draft.set(chart=without_login(chart))
+    builder.set(chart=without_login(chart))
     prefix, _, name = chart.partition("/")
     repository = next((each for each in state["repositories"].items if each["name"].text == prefix), None)
     local = state.file.parent / chart
     if "::" in chart:
         raise HelmidemError("its chart is in another repository, which is not downloaded")
     if "://" in chart:
-        draft.pulls(Remote(chart, None, version, entry["plainHttp"].flag))
+        builder.pulls(Remote(chart, None, version, entry["plainHttp"].flag))
     elif repository and name:
-        draft.pulls(remotes.in_repository(repository["url"].required, name, version, repository["plainHttp"].flag))
+        builder.pulls(remotes.in_repository(repository["url"].required, name, version, repository["plainHttp"].flag))
     elif local.exists() or not name or chart.startswith((".", "/")):
-        draft.chart_at(local)
+        builder.chart_at(local)
         return not local.is_dir() or paths.is_chart(local)
     else:
-        draft.pulls(Remote(chart, None, version))
+        builder.pulls(Remote(chart, None, version))
     return True
 
 
-def _add_values(entry: Part, draft: Draft) -> None:
+def _add_values(entry: YamlNode, builder: ReleaseBuilder) -> None:
     name = f"{entry.file} (values of {entry['name'].text})"  # helmfile does not say which file each came from
     for tree in entry["values"].items:
-        draft.add_values(yamlio.dump(tree.map).encode(errors="replace"), name)
+        builder.add_values(yamlio.dump(tree.map).encode(errors="replace"), name)
     for key, flag in (("set", "--set"), ("setString", "--set-string")):
         for setting in entry[key].items:
             path = _escaped(setting["name"].required)
             if setting["value"].text:
-                draft.values.append(ValueInput(flag, f"{path}={_escaped(setting['value'].text)}"))
+                builder.values.append(ValueInput(flag, f"{path}={_escaped(setting['value'].text)}"))
             elif setting["file"]:
-                draft.values.append(ValueInput("--set-file", f"{path}={entry.file.parent / setting['file'].text}"))
+                builder.values.append(ValueInput("--set-file", f"{path}={entry.file.parent / setting['file'].text}"))
             elif items := setting["values"].items:
                 listed = ",".join(
                     _escaped(str(item.value) if isinstance(item.value, float) else item.text) for item in items
                 )
-                draft.values.append(ValueInput(flag, f"{path}={{{listed}}}"))
+                builder.values.append(ValueInput(flag, f"{path}={{{listed}}}"))
 
 
 def _escaped(text: str) -> str:
     return re.sub(r"([{},])", r"\\\1", text)
 
 
-def _name_what_is_left(entry: Part, state: Part, draft: Draft) -> None:
+def _name_what_is_left(entry: YamlNode, state: YamlNode, builder: ReleaseBuilder) -> None:
     for key in (*_NOT_APPLIED, "env"):
         if entry[key] or state["helmDefaults"][key]:
-            draft.unresolved.append(f"its {key} setting is not applied")
+            builder.unresolved.append(f"its {key} setting is not applied")
     if entry["secrets"]:
-        draft.unresolved.append("its secrets are encrypted")
+        builder.unresolved.append("its secrets are encrypted")
     if re.search(r"\b(secret)?ref\+\w+://", json.dumps([entry[key].value for key in ("values", "set", "setString")])):
-        draft.unresolved.append("the ref+ references in its values are not looked up")
+        builder.unresolved.append("the ref+ references in its values are not looked up")
     others = sorted(state["environments"].map.keys() - {"default"})
     if others and not os.environ.get("HELMFILE_ENVIRONMENT"):
-        draft.notes.append(f"checked in the default environment; set HELMFILE_ENVIRONMENT for {', '.join(others)}")
+        builder.notes.append(f"checked in the default environment; set HELMFILE_ENVIRONMENT for {', '.join(others)}")
 
 
-def _moving(entry: Part, repeated: Part) -> tuple[str, ...]:
-    def settings(release: Part) -> dict[str, Any]:
+def _moving(entry: YamlNode, repeated: YamlNode) -> tuple[str, ...]:
+    def settings(release: YamlNode) -> dict[str, Any]:
         tree = values.merge(*(each.map for each in release["values"].items))
         flags = {each["name"].text: each.value for key in ("set", "setString") for each in release[key].items}
         return {values.dotted(path): value for path, value in values.leaves(tree)} | flags

@@ -9,7 +9,7 @@ from helmidem import files, values, yamlio
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths
 from helmidem.inputs.checkouts import Checkouts, inside
-from helmidem.inputs.documents import Document, Part, Shelf, parts_in
+from helmidem.inputs.documents import DeployerObject, Shelf, YamlNode, parts_in
 from helmidem.inputs.patches import merged, operated_on
 
 FILE_NAMES = ("kustomization.yaml", "kustomization.yml")
@@ -29,7 +29,7 @@ class Builder:
         self._used: set[Path] = set()  # files that a kustomization takes in
         self._open: list[Path] = []
 
-    def build(self, given: Sequence[Path]) -> list[Document]:
+    def build(self, given: Sequence[Path]) -> list[DeployerObject]:
         """Each object as it is deployed, once for each overlay that takes it in."""
         plain = {file: self._file(file) for file in given}
         flux = [each for file in given for each in self._shelf.documents(file, ("Kustomization", "GitRepository"))]
@@ -41,7 +41,7 @@ class Builder:
                 built += [replace(document, overlay=overlay) for document in documents]
         return built
 
-    def _applied_by(self, applier: Document, urls: Mapping[str, object]) -> list[Document]:
+    def _applied_by(self, applier: DeployerObject, urls: Mapping[str, object]) -> list[DeployerObject]:
         """What a Flux Kustomization applies, if that is in the local checkout."""
         try:
             path, source = applier.spec["path"].text or ".", applier.spec["sourceRef"]
@@ -58,7 +58,7 @@ class Builder:
         overlay = f"{applier.root.file.parent.name}/{applier.name}"
         return [replace(document, overlay=overlay, applier=applier) for document in documents]
 
-    def _folder(self, folder: Path) -> list[Document]:
+    def _folder(self, folder: Path) -> list[DeployerObject]:
         """Flux takes every file under a folder that has no kustomization."""
         if file := file_in(folder):
             return self._resource(file)
@@ -68,12 +68,12 @@ class Builder:
         nested = [self._folder(entry) for entry in entries if entry.is_dir() and not entry.is_symlink()]
         return [found for listed in [*map(self._resource, filter(paths.is_yaml, entries)), *nested] for found in listed]
 
-    def _resource(self, path: Path, inherited: Sequence[Document] = ()) -> list[Document]:
+    def _resource(self, path: Path, inherited: Sequence[DeployerObject] = ()) -> list[DeployerObject]:
         file = paths.normal((path.is_dir() and file_in(path)) or path)
         self._used.add(file.resolve())
         return self._file(file, inherited)
 
-    def _file(self, file: Path, inherited: Sequence[Document] = ()) -> list[Document]:
+    def _file(self, file: Path, inherited: Sequence[DeployerObject] = ()) -> list[DeployerObject]:
         if file.name not in FILE_NAMES or not file.is_file():
             return [*inherited, *self._shelf.documents(file, self._kinds)]
         if file.resolve() in self._open:
@@ -88,7 +88,7 @@ class Builder:
         finally:
             self._open.pop()
 
-    def _kustomization(self, file: Path, documents: list[Document]) -> list[Document]:
+    def _kustomization(self, file: Path, documents: list[DeployerObject]) -> list[DeployerObject]:
         for spec in parts_in(file)[:1]:
             for entry in spec["resources"].texts + spec["bases"].texts:
                 documents += self._resource(file.parent / entry)
@@ -98,7 +98,9 @@ class Builder:
             documents = self._transformed(documents, spec, file.parent, "namespace")
         return documents
 
-    def _transformed(self, documents: list[Document], spec: Part, folder: Path, namespace_key: str) -> list[Document]:
+    def _transformed(
+        self, documents: list[DeployerObject], spec: YamlNode, folder: Path, namespace_key: str
+    ) -> list[DeployerObject]:
         for component in spec["components"].texts:
             documents = self._resource(folder / component, documents)
         for key in ("patchesStrategicMerge", "patches", "patchesJson6902"):
@@ -111,7 +113,7 @@ class Builder:
         skipped = [f"the {key} of {spec.file} is not applied" for key in _NOT_APPLIED if spec[key]]
         return [replace(each.lacking(*skipped), read_from=(*each.read_from, spec.file)) for each in documents]
 
-    def _patches(self, entry: Part, folder: Path) -> Iterator[tuple[Part, Part]]:
+    def _patches(self, entry: YamlNode, folder: Path) -> Iterator[tuple[YamlNode, YamlNode]]:
         """Each patch of an entry, with its target."""
         if isinstance(entry.value, str):
             entry = replace(entry, value={"patch" if "\n" in entry.value else "path": entry.value})
@@ -121,13 +123,13 @@ class Builder:
             patches = parts_in(file)
         elif isinstance(entry["patch"].value, str):
             found = yamlio.load_all(entry["patch"].text, f"the patch at {entry.file}:{entry.line}, line")
-            patches = [Part(patch, entry.file, entry.line) for patch in found]
+            patches = [YamlNode(patch, entry.file, entry.line) for patch in found]
         else:
             patches = [entry["patch"] or entry]
         return ((patch, entry["target"]) for patch in patches if patch)
 
 
-def _patched(document: Document, patch: Part, target: Part) -> Iterator[Document]:
+def _patched(document: DeployerObject, patch: YamlNode, target: YamlNode) -> Iterator[DeployerObject]:
     """The document after the patch; nothing if the patch deletes it."""
     if not _is_target(document, patch, target):
         yield document
@@ -148,9 +150,9 @@ def _patched(document: Document, patch: Part, target: Part) -> Iterator[Document
         yield document.lacking(f"the patch at {patch.file}:{patch.line} is not applied: {error}")
 
 
-def _is_target(document: Document, patch: Part, target: Part) -> bool:
+def _is_target(document: DeployerObject, patch: YamlNode, target: YamlNode) -> bool:
     if not target:
-        other = Document(patch)
+        other = DeployerObject(patch)
         same_place = not (other.namespace and document.namespace) or other.namespace == document.namespace
         return (other.kind, other.name) == (document.kind, document.name) and same_place
     own = {"group": document.group, "kind": document.kind, "name": document.name, "namespace": document.namespace}
@@ -160,7 +162,7 @@ def _is_target(document: Document, patch: Part, target: Part) -> bool:
         raise target.fault("is not a regular expression") from None
 
 
-def _selected(document: Document, target: Part) -> bool:
+def _selected(document: DeployerObject, target: YamlNode) -> bool:
     for key, section in (("labelSelector", "labels"), ("annotationSelector", "annotations")):
         own = document.root.at("metadata", section).map
         for term in filter(None, re.split(r",(?![^(]*\))", target[key].text)):
@@ -173,7 +175,7 @@ def _selected(document: Document, target: Part) -> bool:
     return True
 
 
-def _with_generated(documents: list[Document], kind: str, generator: Part) -> list[Document]:
+def _with_generated(documents: list[DeployerObject], kind: str, generator: YamlNode) -> list[DeployerObject]:
     """Its name has no hash here, since kustomize would add the same one to the references."""
     name, section = generator["name"].text, "data" if kind == "ConfigMap" else "stringData"
     data = {key: text for key, _, text in (literal.partition("=") for literal in generator["literals"].texts)}
@@ -190,5 +192,5 @@ def _with_generated(documents: list[Document], kind: str, generator: Part) -> li
     metadata = {"name": name, "namespace": generator["namespace"].text or (earlier[0].namespace if earlier else None)}
     body = merged(base, {"apiVersion": "v1", "kind": kind, "metadata": metadata, section: data})
     read += [file for each in earlier for file in each.read_from]
-    made = Document(Part(body, read[1] if len(read) == 2 else generator.file, 0), read_from=tuple(read))
+    made = DeployerObject(YamlNode(body, read[1] if len(read) == 2 else generator.file, 0), read_from=tuple(read))
     return [*(each for each in documents if each not in earlier), made]

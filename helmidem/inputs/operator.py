@@ -5,25 +5,25 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from helmidem.inputs import go_templates, paths, patterns
-from helmidem.inputs.documents import Document, Part, parts_in
-from helmidem.inputs.draft import STAND_IN, VARIABLE, Context, Draft, draft_of, expand
+from helmidem.inputs.builder import UNRESOLVED_TEXT, VARIABLE, Context, ReleaseBuilder, builder_of, expand
+from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
 from helmidem.model import Release, ValueInput
 
 
-def watches_in(file: Path) -> list[Part]:
+def watches_in(file: Path) -> list[YamlNode]:
     """The entries that name a chart. An Ansible operator's name a role or a playbook."""
     lists = [part for part in parts_in(file) if isinstance(part.value, list)]
     entries = [entry for part in lists for entry in part.items if isinstance(entry.value, dict)]
     return [entry for entry in entries if {"chart", "kind"} <= entry.map.keys()]
 
 
-def releases(watch: Part, documents: Sequence[Document], context: Context) -> Iterator[Release]:
+def releases(watch: YamlNode, documents: Sequence[DeployerObject], context: Context) -> Iterator[Release]:
     kind, group = watch["kind"].required, watch["group"].text
     # Only helm-operator-plugins has maxConcurrentReconciles in this file.
     plugins = bool(watch["maxConcurrentReconciles"])
     deployer = "operator-plugins" if plugins or watch["dryRunOption"].text == "server" else "operator-sdk"
     plugins = plugins or (context.common.deployers == ("operator-plugins",) and not watch["dryRunOption"])
-    resources: list[Document | None] = [
+    resources: list[DeployerObject | None] = [
         resource
         for resource in documents
         if (resource.group, resource.kind) == (group, kind)
@@ -31,23 +31,23 @@ def releases(watch: Part, documents: Sequence[Document], context: Context) -> It
     ]
     for resource in resources or [None]:
         if resource:
-            draft = draft_of(resource, context, deployer, ("spec",))
+            builder = builder_of(resource, context, deployer, ("spec",))
         else:
-            draft = Draft(context, deployer, kind, watch, ("spec",))
-            draft.unresolved.append(
+            builder = ReleaseBuilder(context, deployer, kind, watch, ("spec",))
+            builder.unresolved.append(
                 f"no {kind} that it watches is among the files given, so its spec is taken as empty"
             )
-        draft.read_from.append(watch.file)
-        with draft.reading():
-            draft.set(chart=watch["chart"].required)
-            draft.chart_at(_chart_of(watch))
+        builder.read_from.append(watch.file)
+        with builder.reading():
+            builder.set(chart=watch["chart"].required)
+            builder.chart_at(_chart_of(watch))
             if resource and resource.spec.map:
-                draft.values.append(resource.spec.as_values())
-            _override(watch["overrideValues"], draft, plugins)
-        yield draft.release()
+                builder.values.append(resource.spec.as_values())
+            _override(watch["overrideValues"], builder, plugins)
+        yield builder.release()
 
 
-def _chart_of(watch: Part) -> Path:
+def _chart_of(watch: YamlNode) -> Path:
     """The path is one in the operator's image, whose end is also found beside watches.yaml."""
     written = Path(watch["chart"].text)
     tails = [Path(*written.parts[start:]) for start in range(written.is_absolute(), len(written.parts))]
@@ -57,15 +57,15 @@ def _chart_of(watch: Part) -> Path:
     raise watch["chart"].fault(f"names {written}, and there is no such chart in {watch.file.parent}/")
 
 
-def _override(overrides: Part, draft: Draft, plugins: bool) -> None:
+def _override(overrides: YamlNode, builder: ReleaseBuilder, plugins: bool) -> None:
     for key in overrides.map:
         text = overrides[key].text
         names = [found[1] or found[2] for found in VARIABLE.finditer(text)]
-        draft.secrets += [os.environ[name] for name in names if name in os.environ]
+        builder.secrets += [os.environ[name] for name in names if name in os.environ]
         unset = [name for name in names if name not in os.environ]
         if "{{" in text and not plugins:  # such a template is there to give an unset variable its default
-            (text,) = go_templates.evaluate(draft.context.helm, [(expand(text, os.environ), {})])
+            (text,) = go_templates.evaluate(builder.context.session.helm, [(expand(text, os.environ), {})])
         else:
-            text = expand(text, {**dict.fromkeys(unset, STAND_IN), **os.environ})
-            draft.unresolved += [f"overrideValues {key}: set ${name} as in the operator's pod" for name in unset]
-        draft.values.append(ValueInput("--set" if plugins else "--set-string", f"{key}={text}"))
+            text = expand(text, {**dict.fromkeys(unset, UNRESOLVED_TEXT), **os.environ})
+            builder.unresolved += [f"overrideValues {key}: set ${name} as in the operator's pod" for name in unset]
+        builder.values.append(ValueInput("--set" if plugins else "--set-string", f"{key}={text}"))

@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from helmidem.errors import HelmidemError
-from helmidem.inputs.documents import Part
+from helmidem.inputs.documents import YamlNode
 from helmidem.manifests import pointers
 
 
@@ -21,7 +21,7 @@ def merged(target: Any, patch: Any) -> Any:
     return result
 
 
-def operated_on(target: dict[str, Any], operations: Part) -> dict[str, Any]:
+def operated_on(target: dict[str, Any], operations: YamlNode) -> dict[str, Any]:
     """A JSON patch, as far as add, replace, remove and test go."""
     result = copy.deepcopy(target)
     for operation in operations.items:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import Any
 
-from helmidem.inputs.documents import Part
+from helmidem.inputs.documents import YamlNode
 
 
 def is_glob(path: str) -> bool:
@@ -33,7 +33,7 @@ def _segments_match(pattern: list[str], path: list[str]) -> bool:
     return fnmatchcase(path[0], pattern[0]) and _segments_match(pattern[1:], path[1:])
 
 
-def selects(selector: Part, labels: Mapping[str, Any]) -> bool:
+def selects(selector: YamlNode, labels: Mapping[str, Any]) -> bool:
     """Whether a Kubernetes label selector matches. An empty one matches everything."""
     for expression in selector["matchExpressions"].items:
         key, operator = expression["key"].text, expression["operator"].text

@@ -7,7 +7,6 @@ from pathlib import Path
 from helmidem.charts.fetch import Fetcher, without_login
 from helmidem.charts.load import load
 from helmidem.errors import HelmidemError
-from helmidem.helm.program import Helm
 from helmidem.model import Options, Release, Remote
 
 
@@ -18,7 +17,7 @@ def in_repository(url: str, name: str, version: str | None, plain_http: bool = F
     return Remote(f"oci://{url.removeprefix('oci://').rstrip('/')}/{name}", None, version or None, plain_http)
 
 
-def named(argument: str, options: Options, helm: Helm) -> Remote | None:
+def named(argument: str, options: Options, fetcher: Fetcher) -> Remote | None:
     """The remote chart that an argument names, as `helm template` would take it; None for a path."""
     if re.match(r"[a-z][\w+]*://", argument):
         return Remote(argument, None, options.version)
@@ -27,7 +26,7 @@ def named(argument: str, options: Options, helm: Helm) -> Remote | None:
     found = re.fullmatch(r"(\w[\w.-]*)/\w[\w.-]*", argument)
     if not found or Path(argument).exists():
         return None
-    if found[1] in Fetcher(helm).repositories():
+    if found[1] in fetcher.repositories():
         return Remote(argument, None, options.version)
     if Path(found[1]).exists():
         return None
@@ -39,5 +38,5 @@ def release_of(remote: Remote, release: Release) -> Release:
     return replace(release, chart=without_login(shown), remote=remote)
 
 
-def files_of(remote: Remote, helm: Helm) -> dict[str, bytes]:
-    return load(Fetcher(helm).pull(remote)).files
+def files_of(remote: Remote, fetcher: Fetcher) -> dict[str, bytes]:
+    return load(fetcher.pull(remote)).files

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from helmidem.model import Cause, Finding, Fix, ReleaseReport, Report
+from helmidem.model.coverage import Coverage
 
 SCHEMA_VERSION = 1
 
@@ -23,6 +24,7 @@ def as_data(report: Report) -> dict[str, Any]:
         "helm": report.helm,
         "releases": [_release(release) for release in report.releases],
         "notes": list(report.notes),
+        "passed_over": [entry._asdict() for entry in report.passed_over],
     }
 
 
@@ -42,7 +44,15 @@ def _release(report: ReleaseReport) -> dict[str, Any]:
         "fix": report.fix and _fix(report.fix),
         "ignore_differences": list(report.ignore_differences),
         "notes": list(report.notes),
+        "chart_version": report.chart_version,
+        "coverage": report.coverage and _coverage(report.coverage),
+        "error_accepted": report.error_accepted,
     }
+
+
+def _coverage(coverage: Coverage) -> dict[str, Any]:
+    unreached = [call._asdict() for call in coverage.unreached]
+    return {"calls": coverage.calls, "reached": coverage.reached, "unreached": unreached}
 
 
 def _finding(finding: Finding) -> dict[str, Any]:
@@ -61,6 +71,8 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "patch": finding.patch,
         "anchor": finding.anchor and finding.anchor._asdict(),
         "ignored": finding.ignored,
+        "reached_with": finding.reached_with
+        and {"values": finding.reached_with.values, "api_versions": list(finding.reached_with.api_versions)},
     }
 
 
@@ -85,4 +97,6 @@ def _fix(fix: Fix) -> dict[str, Any]:
         "secrets": [{"name": secret.name, "keys": list(secret.keys)} for secret in fix.secrets],
         "keep": list(fix.keep),
         "alternatives": [_fix(alternative) for alternative in fix.alternatives],
+        "rehearsal": fix.rehearsal
+        and {"passed": fix.rehearsal.passed, "steps": [step._asdict() for step in fix.rehearsal.steps]},
     }

@@ -8,7 +8,8 @@ from urllib.parse import quote
 from helmidem.model import Report
 from helmidem.reports import annotations, phrases
 from helmidem.reports.json import dump
-from helmidem.rules import RULES, Rule
+from helmidem.rules import RULES
+from helmidem.rules.rule import Rule
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _UNCHECKED = Rule(

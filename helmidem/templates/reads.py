@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from helmidem.model import ValuePath
 from helmidem.templates import syntax
-from helmidem.templates.sites import Mention, Site, Survey
+from helmidem.templates.sites import CallIndex, Mention, Site
 from helmidem.templates.sources import Source
 from helmidem.templates.syntax import Command, Operand, Pipeline, Step, function_of
 
@@ -74,7 +74,7 @@ class Place(NamedTuple):
         return found
 
 
-def routes(site: Site, survey: Survey) -> list[Place]:
+def routes(site: Site, call_index: CallIndex) -> list[Place]:
     """The site's call, once for each chain of includes that leads to it."""
 
     def entered(mention: Mention, frame: Frame | None, seen: tuple[str, ...]) -> Iterator[Place]:
@@ -83,7 +83,7 @@ def routes(site: Site, survey: Survey) -> list[Place]:
         if mention.name == site.call.step.define:
             yield Place(site.call.source, site.call.step, inner)
         elif len(seen) < _DEEPEST:
-            for onward in survey.onward[mention.name]:
+            for onward in call_index.onward[mention.name]:
                 if onward.name not in seen:
                     yield from entered(onward, inner, (*seen, onward.name))
 

@@ -9,9 +9,9 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from helmidem.templates import syntax
-from helmidem.templates.program import Program
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Operand, Pipeline, Step, function_of
+from helmidem.templates.template_set import TemplateSet
 from helmidem.templates.volatile import FUNCTIONS, OFFLINE, Kind, Volatile
 
 _NAMES = "|".join(name for name in FUNCTIONS if not name.startswith("."))
@@ -69,7 +69,7 @@ class Site:
 
 
 @dataclass
-class Survey:
+class CallIndex:
     sites: list[Site] = field(default_factory=list)
     # For each include that leads to a site, the helpers on the way. They are copied for it alone.
     ways_in: dict[Mention, list[str]] = field(default_factory=dict)
@@ -77,16 +77,16 @@ class Survey:
     onward: dict[str, list[Mention]] = field(default_factory=lambda: defaultdict(list))
 
 
-def survey(program: Program, *, templates_only: bool = False, left_real: Kind | None = None) -> Survey:
-    files = [file for file in program.files if file.kind == "template" or not templates_only]
-    found = Survey()
+def index_calls(templates: TemplateSet, *, templates_only: bool = False, left_real: Kind | None = None) -> CallIndex:
+    files = [file for file in templates.files if file.kind == "template" or not templates_only]
+    found = CallIndex()
     calls: dict[str | None, list[Mention]] = defaultdict(list)
     for file in files:
         for source in file.sources if file.kind == "template" or _MAY_CALL.search(file.searchable + " ") else ():
             for call in calls_in(source):
-                if _in_force(program, call) and FUNCTIONS[call.name].kind != left_real:
+                if _in_force(templates, call) and FUNCTIONS[call.name].kind != left_real:
                     calls[_helper_of(call)].append(call)
-    outermost = _includes_leading_to([name for name in calls if name], files, program, found.onward)
+    outermost = _includes_leading_to([name for name in calls if name], files, templates, found.onward)
 
     def add(mentions: list[Mention], via: Mention | None) -> None:
         for call in mentions:
@@ -110,15 +110,15 @@ def _helper_of(mention: Mention) -> str | None:
     return mention.step.define if mention.source.file.kind == "template" else None
 
 
-def _in_force(program: Program, mention: Mention) -> bool:
+def _in_force(templates: TemplateSet, mention: Mention) -> bool:
     """False in a definition that another of the same name replaces."""
     name = _helper_of(mention)
-    helper = program.helper(name) if name else None
+    helper = templates.helper(name) if name else None
     return not name or (helper is not None and helper.source is mention.source)
 
 
 def _includes_leading_to(
-    helpers: list[str], files: list[File], program: Program, onward: dict[str, list[Mention]]
+    helpers: list[str], files: list[File], templates: TemplateSet, onward: dict[str, list[Mention]]
 ) -> list[Mention]:
     """Walk back from these helpers. Fills `onward`, and returns the includes that stand outside any helper."""
     outermost = []
@@ -127,7 +127,7 @@ def _includes_leading_to(
             for step in source.steps:
                 for operand, _ in syntax.included(step) if name in step.body else ():
                     mention = Mention(source, step, operand, name)
-                    if operand.text != name or not _in_force(program, mention):
+                    if operand.text != name or not _in_force(templates, mention):
                         continue
                     if outer := _helper_of(mention):
                         onward[outer].append(mention)

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from helmidem import yamlio
-from helmidem.analysis.claims import claims_of, contested, shared_claims
-from helmidem.analysis.metadata import findings_in
+from helmidem.analysis.applied.claims import claims_of, contested, shared_claims
+from helmidem.analysis.applied.metadata import findings_in
 from helmidem.manifests.render import Render, Resource
 from tests.support.gitops import application, git_source, save, thing
 from tests.support.run import chart, checked, report

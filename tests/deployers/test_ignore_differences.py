@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import helmidem
-from helmidem.analysis import argo_ignores
+from helmidem.manifests import argo_ignores
 from helmidem.manifests.render import Resource
 from tests.support.gitops import application, git_source, save, thing
 from tests.support.run import chart, manifest

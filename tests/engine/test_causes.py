@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from helmidem import Options
-from helmidem.analysis.examine import examine
+from helmidem.analysis.assess import assess
 from helmidem.charts.load import load
-from helmidem.helm.program import session
 from helmidem.model import Release
+from helmidem.session import open_session
 from tests.engine.support import causes, deployment, examined, made, pointers_of
 from tests.support.run import chart, manifest, write
 
@@ -300,8 +300,8 @@ def test_renders_grow_with_the_logarithm_of_the_calls(calls, most, tmp_path):
         checksum = f'{{sum: {{{{ include "app/templates/s{number}.yaml" . | sha256sum }}}} }}'
         files[f"templates/d{number}.yaml"] = deployment(f"d{number}", annotations=checksum)
     path = chart(tmp_path / "app", files)
-    with session(Options()) as helm:
-        findings = examine(helm, load(path), Release(chart="app", path=str(path))).findings
+    with open_session(Options()) as (_, helm, _):
+        findings = assess(helm, load(path), Release(chart="app", path=str(path))).findings
     assert sorted((each.fields[0].name[1:], each.restarts) for each in findings) == sorted(
         (str(number), (f"Deployment/d{number}",)) for number in range(calls)
     )

@@ -3,7 +3,7 @@
 import pytest
 
 from helmidem import values
-from helmidem.analysis import argo_ignores
+from helmidem.manifests import argo_ignores
 from helmidem.manifests.render import Render
 from tests.engine.support import CASES, FIXABLE, example, objects, template
 from tests.support.programs import CHARTS, program

@@ -6,16 +6,16 @@ import random
 import pytest
 
 from helmidem import Options, check, reports
-from helmidem.analysis.lab import Lab, Scene
+from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
 from helmidem.charts.load import load
-from helmidem.helm.program import session
 from helmidem.manifests.compare import compare
 from helmidem.manifests.render import Render
 from helmidem.model import Release
-from helmidem.templates.copy import Copy
-from helmidem.templates.program import Program
-from helmidem.templates.sites import calls_in, survey
+from helmidem.session import open_session
+from helmidem.templates.instrumented import InstrumentedChart
+from helmidem.templates.sites import calls_in, index_calls
 from helmidem.templates.sources import File, Source
+from helmidem.templates.template_set import TemplateSet
 from tests.engine.support import CASES, template
 from tests.support.programs import CHARTS
 from tests.support.run import chart, manifest, write
@@ -84,11 +84,13 @@ def test_rewriting_leaves_stable_output_as_it_was(seed, helm, tmp_path):
         },
     )
     release = Release(chart="app", path=str(path), name="rel", namespace="ns")
-    program = Program(load(path), release)
-    with session(Options()) as running:
-        lab = Lab(running, Copy(program, survey(program)), release)
-        trials = lab.run_all(lab.pins(scene) for scene in (Scene(0), Scene(1, True, 2)))
-    assert len(lab.sites) > 20
+    program = TemplateSet(load(path), release)
+    with open_session(Options()) as session:
+        renderer = Renderer(session.helm, InstrumentedChart(program, index_calls(program)), release)
+        trials = renderer.run_all(
+            renderer.pins(conditions) for conditions in (RenderConditions(0), RenderConditions(1, True, 2))
+        )
+    assert len(renderer.sites) > 20
     untouched = [document.text for document in Render(template(path)).documents]
     assert [[document.text for document in trial.render.documents] for trial in trials] == [untouched] * 2
 

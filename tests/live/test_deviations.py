@@ -1,7 +1,7 @@
 import pytest
 
-from helmidem.cluster.deviations import deviations
-from helmidem.cluster.quantities import same_quantity
+from helmidem.cluster.drift.deviations import deviations
+from helmidem.cluster.drift.quantities import same_quantity
 from helmidem.manifests.render import Resource
 
 

@@ -1,9 +1,9 @@
 from datetime import UTC, datetime, timedelta
 
-from helmidem.cluster.churn import history_notes, revision_churn
-from helmidem.cluster.history import History
-from helmidem.cluster.relevance import deployers_in_use
-from helmidem.cluster.storage import Revision
+from helmidem.cluster.access.storage import Revision
+from helmidem.cluster.revisions.churn import history_notes, revision_churn
+from helmidem.cluster.revisions.history import History
+from helmidem.cluster.revisions.relevance import deployers_in_use
 from tests.support.run import manifest
 
 START = datetime(2026, 1, 1, tzinfo=UTC)

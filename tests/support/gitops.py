@@ -5,11 +5,10 @@ import shutil
 from types import SimpleNamespace
 
 from helmidem import yamlio
-from helmidem.charts.fetch import Fetcher
 from helmidem.charts.pack import pack
-from helmidem.helm.program import session
 from helmidem.inputs import discover
 from helmidem.model import Options
+from helmidem.session import open_session
 from tests.support.programs import CHARTS
 from tests.support.run import chart, write
 
@@ -41,11 +40,11 @@ def save(path, *documents):
 def deployed(*paths, **options):
     """The releases at the paths. Those of an echo chart have the `name`, `namespace` and `values` that it saw."""
     found = []
-    with session(Options(**options)) as helm:
-        for release in discover(paths, Options(**options), helm):
+    with open_session(Options(**options)) as session:
+        for release in discover(paths, session):
             seen = [None] * 5
             if not release.error:
-                output = yamlio.load(helm.template(release, pack(Fetcher(helm).chart_of(release))))
+                output = yamlio.load(session.helm.template(release, pack(session.fetcher.chart_of(release))))
                 seen = json.loads(output["data"]["seen"])
             names = ("name", "namespace", "values", "version", "kube_version")
             found.append(SimpleNamespace(release=release, **dict(zip(names, seen, strict=True))))

@@ -13,6 +13,11 @@ PACKAGES = {
     "etcd": ("etcd", "etcd"),
     "kube-apiserver": ("kubernetes-server=1.34.3", "kube-apiserver"),
     "kubectl": ("kubernetes-client=1.34.3", "kubectl"),
+    "kube-controller-manager": ("kubernetes-server=1.34.3", "kube-controller-manager"),
+    "argocd": ("argocd-cli=3.4.3", "argocd"),
+    "redis-server": ("redis-server=8.8.0", "redis-server"),
+    "kustomize": ("kustomize=5.8.1", "kustomize"),
+    "flux": ("flux=2.8.8", "flux"),
     "helmfile": ("helmfile=1.5.2", "helmfile"),
     "actionlint": ("actionlint=1.7.12", "actionlint"),
     "zizmor": ("zizmor=1.23.1", "zizmor"),
@@ -21,4 +26,5 @@ PACKAGES = {
 
 def program(name):
     package, executable = PACKAGES[name]
-    return str(install(package, ROOT / ".tools" / name) / executable)
+    folder = "kube-apiserver" if name == "kube-controller-manager" else name  # one package holds both
+    return str(install(package, ROOT / ".tools" / folder) / executable)

@@ -1,0 +1,1 @@
+"""Checks of what becomes of a render once it is applied to a cluster."""

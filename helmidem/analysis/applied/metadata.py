@@ -1,0 +1,132 @@
+"""Labels and annotations whose values are not strings."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from helmidem import yamlio
+from helmidem.analysis.subject import CheckResult, Subject
+from helmidem.deployers import DEPLOYERS
+from helmidem.manifests import pointers
+from helmidem.manifests.render import Render, Resource
+from helmidem.model import Field, Finding, Location, Severity, Verdict, finding_id
+from helmidem.rules import RULES
+from helmidem.values import dig
+
+_RULE = RULES["non-string-metadata"]
+_TYPES = {dict: "a map", list: "a list", bool: "a boolean", int: "a number", float: "a number", str: "a string"}
+_KEY = re.compile(r"([a-z0-9.-]+/)?[A-Za-z0-9][\w.-]*", re.ASCII)
+_MAP_NAME = re.compile(r"""(?:abels|nnotations)["']? *:""")
+_ENTRY = re.compile(r""" +["']?\w[\w./-]*["']?: +(?:["'].*|(\w[^#\s]*) *)""")
+_SCHEMA_KEYS = ("openAPIV3Schema", "properties")  # under these, "annotations" describes a map and is not one
+_CONSEQUENCES: dict[Severity, str] = {
+    "error": "the API server refuses it, so every attempt to deploy fails",
+    "warning": "the API server may accept it, and the resource's controller then fails on it for ever",
+}
+Fault = tuple[Severity, str, str]  # with the pointer, and what stands there
+
+
+def non_string_metadata(resources: Iterable[Resource], namespace: str) -> list[Finding]:
+    """A finding for each template, kind and severity. `namespace` is that of objects that name none."""
+    found: dict[tuple[str, str, Severity], list[Field]] = defaultdict(list)
+    for resource in resources:
+        where = resource.kind, resource.name, resource.namespace or namespace
+        for severity, pointer, detail in _faults(resource):
+            field = Field(*where, pointer, "value", detail, resource.group, bool(resource.hooks))
+            found[resource.source or resource.name, resource.kind, severity].append(field)
+    return [
+        Finding(
+            id=finding_id(_RULE.name, source, kind, severity),
+            rule=_RULE.name,
+            category="cluster",
+            severity=severity,
+            message=_RULE.summary,
+            fields=tuple(fields),
+            consequences=(_CONSEQUENCES[severity],),
+            advice=(_RULE.remedy,),
+        )
+        for (source, kind, severity), fields in found.items()
+    ]
+
+
+def check_metadata(subject: Subject) -> CheckResult:
+    refused: dict[str, Verdict] = dict.fromkeys(subject.release.deployers or DEPLOYERS, "fails")
+    found = findings_in(subject.render, subject.release.namespace, subject.anchor_of)
+    return CheckResult([replace(finding, verdicts=refused if finding.severity == "error" else {}) for finding in found])
+
+
+def findings_in(render: Render, namespace: str, anchor_of: Callable[[str], Location | None]) -> Iterator[Finding]:
+    by_source: dict[str, list[Resource]] = defaultdict(list)
+    for document in render.documents:
+        if _may_hold_fault(document.text):
+            for resource in document.resources:
+                by_source[resource.source] += [resource] * (not resource.is_test)
+    for source, resources in by_source.items():
+        yield from (replace(found, anchor=anchor_of(source)) for found in non_string_metadata(resources, namespace))
+
+
+def _may_hold_fault(text: str) -> bool:
+    """False where each label and annotation is plainly a string, which saves parsing nearly every document."""
+    if re.search(r"(?m)^kind: CustomResourceDefinition$", text):
+        text = "".join(re.findall(r"(?m)^metadata:.*\n(?:[ #].*\n|\n)*", text))
+    for found in _MAP_NAME.finditer(text):
+        line_start = text.rfind("\n", 0, found.start()) + 1
+        lead = text[line_start : found.start()]
+        depth = len(lead) - len(lead.lstrip(" -"))
+        if not (lines := _block(depth).match(text, found.end())):
+            return True
+        for line in lines[0].splitlines()[1:]:
+            entry = _ENTRY.fullmatch(line)
+            if line.strip()[:1] not in ("", "#") and not (
+                entry and isinstance(yamlio.plain_scalar(entry[1] or "x"), str)
+            ):
+                return True
+    return False
+
+
+@cache
+def _block(depth: int) -> re.Pattern[str]:
+    """The rest of a key's line, if it holds no value, and the lines that belong to the key."""
+    return re.compile(rf" *(?:\{{\}})? *\n(?:(?: {{{depth}}}[ -].*| *(?:#.*)?)\n)*")
+
+
+def _faults(resource: Resource) -> Iterator[Fault]:
+    built_in = "." not in resource.group or resource.group.endswith(".k8s.io")
+    seen: set[int] = set()  # an anchor's map is looked at once, however often it is used
+
+    def visit(node: Any, pointer: str) -> Iterator[Fault]:
+        if id(node) in seen:
+            return
+        seen.add(id(node))
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            if not isinstance(child, dict | list) or key in _SCHEMA_KEYS or (not pointer and key == "status"):
+                continue
+            inner = pointers.join(pointer, key)
+            if key == "metadata" and isinstance(child, dict):
+                checked = built_in or not pointer or isinstance(dig(node, "spec", "containers"), list)
+                yield from _in_metadata(child, inner, "error" if checked else "warning")
+            elif str(key).lower().endswith("annotations") and isinstance(child, dict):
+                yield from _in_map(child, inner, "warning")
+            else:
+                yield from visit(child, inner)
+
+    return visit(resource.body, "")
+
+
+def _in_metadata(metadata: dict[str, Any], pointer: str, severity: Severity) -> Iterator[Fault]:
+    for name in ("labels", "annotations"):
+        entries = metadata.get(name)
+        if isinstance(entries, dict):
+            yield from _in_map(entries, f"{pointer}/{name}", severity)
+        elif entries is not None and severity == "error":
+            yield severity, f"{pointer}/{name}", f"{_TYPES[type(entries)]}, not a map of strings"
+
+
+def _in_map(entries: dict[str, Any], pointer: str, severity: Severity) -> Iterator[Fault]:
+    for key, value in entries.items():
+        # In a custom resource, a key that no annotation could have is a pattern, as policy engines write them.
+        if value is not None and not isinstance(value, str) and (severity == "error" or _KEY.fullmatch(key)):
+            yield severity, pointers.join(pointer, key), f"{_TYPES[type(value)]}, not a string"

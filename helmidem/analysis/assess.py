@@ -1,0 +1,74 @@
+"""The one assessment of a release, for `check`, `live`, exploring and the proof of a fix alike."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from helmidem.analysis.applied.metadata import check_metadata
+from helmidem.analysis.moving import check_moving_fields, check_moving_values
+from helmidem.analysis.notes.deployed_charts import deployed_charts
+from helmidem.analysis.notes.test_hooks import moving_test_hooks
+from helmidem.analysis.notes.unread import unread_values
+from helmidem.analysis.subject import CheckResult, Subject
+from helmidem.charts.tree import Chart
+from helmidem.helm.program import Helm
+from helmidem.manifests.render import Render
+from helmidem.model import Finding, Release
+from helmidem.templates.template_set import TemplateSet
+
+if TYPE_CHECKING:
+    from helmidem.analysis.investigate import Investigation
+    from helmidem.analysis.judging.findings import Culprit
+    from helmidem.analysis.tracing.renderer import Renderer
+
+# A new check is a function and its place in this list. It is then part of every proof too.
+CHECKS: tuple[Callable[[Subject], CheckResult], ...] = (check_moving_fields, check_metadata, check_moving_values)
+NOTES: tuple[Callable[[Subject], Iterable[str]], ...] = (unread_values, deployed_charts, moving_test_hooks)
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """What all the checks found in one release."""
+
+    subject: Subject
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+    unchecked: tuple[str, ...]
+    investigation: "Investigation | None"  # None: it has no volatile call, and its renders agree
+
+    @property
+    def templates(self) -> TemplateSet:
+        return self.subject.templates
+
+    @property
+    def render(self) -> Render:
+        """Of the untouched chart."""
+        return self.subject.render
+
+    @property
+    def culprits(self) -> "dict[str, Culprit]":
+        """For each finding about fields that move, by its id."""
+        return self.investigation.culprits if self.investigation else {}
+
+    @property
+    def traced(self) -> bool:
+        return not (self.investigation and self.investigation.failure)
+
+    @property
+    def renderer(self) -> "Renderer":
+        assert self.investigation
+        return self.investigation.renderer
+
+
+def assess(helm: Helm, chart: Chart, release: Release, *, as_proof: bool = False) -> Assessment:
+    """Raises ProgramError if the chart does not render. A proof runs every check, and leaves out only the notes."""
+    subject = Subject(helm, chart, release, as_proof)
+    results = [check(subject) for check in CHECKS]
+    notes = [] if as_proof else [note for notes_on in NOTES for note in notes_on(subject)]
+    return Assessment(
+        subject,
+        findings=tuple(finding for result in results for finding in result.findings),
+        notes=(*notes, *(note for result in results for note in result.notes)),
+        unchecked=tuple(what for result in results for what in result.unchecked),
+        investigation=next((result.investigation for result in results if result.investigation), None),
+    )

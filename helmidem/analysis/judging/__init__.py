@@ -1,0 +1,1 @@
+"""From what the experiments showed to findings, verdicts and consequences."""

@@ -1,0 +1,1 @@
+"""Which call moves which field: experiments on the instrumented chart."""

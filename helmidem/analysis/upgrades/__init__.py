@@ -1,0 +1,1 @@
+"""Upgrades, played without a cluster."""

@@ -1,0 +1,206 @@
+"""The only way to the cluster. Every request is a read, but for `dry_run`, which the server does not store."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from helmidem import limits
+from helmidem.errors import HelmidemError, LimitError, ProgramError
+from helmidem.helm.install import cache_folder, install
+from helmidem.helm.program import Helm
+from helmidem.manifests.render import Resource
+from helmidem.model import DEFAULT_NAMESPACE, Options
+from helmidem.session import open_session
+from helmidem.values import dig
+
+PINNED_VERSION = "1.34.3"
+_FIRST_ANSWER_SECONDS = 10.0
+_AT_ONCE = 64  # watches only wait, and must all be open at the same time
+# Helm hands its connection flags to a plugin as these variables.
+_HELM_SETTINGS = {
+    "HELM_KUBECONTEXT": "--context",
+    "HELM_KUBEAPISERVER": "--server",
+    "HELM_KUBECAFILE": "--certificate-authority",
+    "HELM_KUBETLS_SERVER_NAME": "--tls-server-name",
+    "HELM_KUBEASUSER": "--as",
+}
+
+
+class Forbidden(ProgramError):
+    """The user lacks a permission; the message names it."""
+
+
+class Access(NamedTuple):
+    """Each field is the flag of the same name. Helm's variables, and then the kubeconfig, stand in for None."""
+
+    kubeconfig: str | None = None
+    kube_context: str | None = None
+    namespace: str | None = None
+
+
+class Kubectl:
+    def __init__(self, helm: Helm, access: Access) -> None:
+        self._runner = helm.runner
+        self._access = access
+        self._env = _environment(access, helm)
+        self._command = [_find_kubectl(), *_flags(access)]
+        self._served: dict[str, list[dict[str, Any]]] = {}
+
+    def _run(self, *arguments: str, given: Any = None, timeout: float | None = None) -> str:
+        stdin = b"" if given is None else json.dumps(given).encode()
+        try:
+            return self._runner.run([*self._command, *arguments], stdin=stdin, env=self._env, timeout=timeout)
+        except ProgramError as error:
+            reason = _reason(str(error))
+            raise (Forbidden if re.search(r'User ".*" cannot ', reason) else ProgramError)(reason) from None
+
+    def get(self, *arguments: str, given: Any = None, timeout: float | None = None) -> str:
+        return self._run("get", *arguments, given=given, timeout=timeout)
+
+    def objects(self, *arguments: str, given: Any = None) -> list[Resource]:
+        found = _parsed(self.get("--output=json", "--show-managed-fields", *arguments, given=given) or "{}")
+        listed = found["items"] if found.get("kind") == "List" else [found]
+        return [Resource(body) for body in listed if body]
+
+    def dry_run(self, live: Resource, patch: dict[str, Any]) -> Resource:
+        """What the cluster would store after this JSON merge patch."""
+        version = str(live.body["apiVersion"]).rpartition("/")[2]
+        flags = ["--dry-run=server", "--type=merge", "--patch-file=/dev/stdin", "--output=json"]
+        target = [f"--namespace={live.namespace}", "--", f"{live.kind}.{version}.{live.group}", live.name]
+        return Resource(_parsed(self._run("patch", *flags, *target, given=patch)))
+
+    def plural(self, live: Resource) -> str:
+        """The name of its kind in paths and in rules."""
+        root = api_root(live)
+        if root not in self._served:
+            self._served[root] = _parsed(self.get(f"--raw={root}")).get("resources") or []
+        for served in self._served[root]:
+            if served["kind"] == live.kind and "/" not in served["name"]:
+                return str(served["name"])
+        raise ProgramError(f"the cluster no longer serves {live.kind}")
+
+    @cached_property
+    def _context(self) -> dict[str, Any]:
+        try:
+            return _parsed(self._run("config", "view", "--minify", "--output=json"))
+        except ProgramError as error:
+            if "current-context must exist" not in str(error):
+                raise HelmidemError(f"cannot use the kubeconfig: {error}") from None
+        if not (os.environ.get("HELM_KUBEAPISERVER") or os.environ.get("KUBERNETES_SERVICE_HOST")):
+            raise HelmidemError(
+                "no cluster: there is no kubeconfig with a current context. Name one with --kubeconfig or "
+                "--kube-context; without a cluster, `helmidem diff` compares two saved manifests"
+            )
+        return {}
+
+    @cached_property
+    def namespace(self) -> str:
+        (context,) = self._context.get("contexts") or [{}]
+        chosen = self._access.namespace or os.environ.get("HELM_NAMESPACE") or dig(context, "context", "namespace")
+        return str(chosen or DEFAULT_NAMESPACE)
+
+    @property
+    def as_typed(self) -> str:
+        """How a command for the user begins, so that it reaches this cluster and not the current one."""
+        flags = {"--kubeconfig": self._access.kubeconfig, "--context": self._context.get("current-context")}
+        return shlex.join(["kubectl", *(f"{flag}={value}" for flag, value in flags.items() if value)])
+
+    @cached_property
+    def server_version(self) -> str:
+        """Also the first request, and so the one that explains a cluster that is not there."""
+        context = self._context.get("current-context")
+        cluster = f"the cluster of context {context}" if context else "the cluster"
+        chosen = self._runner.timeout
+        seconds = _FIRST_ANSWER_SECONDS if chosen == limits.RENDER_SECONDS else chosen
+        try:
+            return str(_parsed(self.get("--raw=/version", timeout=seconds)).get("gitVersion") or "")
+        except Forbidden:
+            return ""
+        except LimitError:
+            reason = f"no answer in {seconds:g} s. If it or its login needs longer, set --timeout"
+        except ProgramError as error:
+            reason = str(error)
+        raise HelmidemError(f"cannot reach {cluster}: {reason}")
+
+    @cached_property
+    def api_versions(self) -> tuple[str, ...]:
+        """What `.Capabilities.APIVersions` holds in this cluster, as far as it can be found out."""
+        found = set()
+        try:
+            found.update(self._run("api-versions").split())
+            rows = map(str.split, self._run("api-resources", "--no-headers").splitlines())
+            found.update(f"{row[-3]}/{row[-1]}" for row in rows)
+        except ProgramError:  # one API server extension that is down fails the whole listing
+            pass
+        return tuple(sorted(found))
+
+    def listable_kinds(self) -> list[str]:
+        return self._run("api-resources", "--namespaced", "--verbs=list,patch", "--output=name").split()
+
+
+def api_root(resource: Resource) -> str:
+    return f"/{'apis' if resource.group else 'api'}/{resource.body['apiVersion']}"
+
+
+@contextmanager
+def connect(access: Access, options: Options) -> Iterator[Kubectl]:
+    """A cluster that has answered, until the block ends."""
+    with open_session(Options(helm=options.helm, timeout=options.timeout, jobs=_AT_ONCE)) as session:
+        kubectl = Kubectl(session.helm, access)
+        _ = kubectl.server_version
+        yield kubectl
+
+
+def _find_kubectl() -> str:
+    if found := shutil.which("kubectl"):
+        return found
+    try:
+        folder = install(f"kubernetes-client={PINNED_VERSION}", cache_folder() / f"kubectl-{PINNED_VERSION}")
+    except HelmidemError as error:
+        raise HelmidemError(f"no kubectl to be had: {error}. Put one on PATH") from None
+    return str(folder / "kubectl")
+
+
+def _flags(access: Access) -> Iterator[str]:
+    settings = {**os.environ, **({"HELM_KUBECONTEXT": access.kube_context} if access.kube_context else {})}
+    yield from (f"{flag}={settings[name]}" for name, flag in _HELM_SETTINGS.items() if settings.get(name))
+    yield from (f"--as-group={group}" for group in settings.get("HELM_KUBEASGROUPS", "").split(",") if group)
+    if settings.get("HELM_KUBEINSECURE_SKIP_TLS_VERIFY") == "true":
+        yield "--insecure-skip-tls-verify"
+    if settings.get("HELM_KUBETOKEN"):
+        yield "--user=helmidem-token"
+
+
+def _environment(access: Access, helm: Helm) -> dict[str, str]:
+    if access.kubeconfig and not Path(access.kubeconfig).is_file():
+        raise HelmidemError(f"the kubeconfig {access.kubeconfig} is not a file")
+    kubeconfig = access.kubeconfig or os.environ.get("KUBECONFIG", "")
+    if token := os.environ.get("HELM_KUBETOKEN"):
+        login = helm.new_folder() / "kubeconfig"  # as a flag, every user of the machine could read the token
+        login.write_text(json.dumps({"users": [{"name": "helmidem-token", "user": {"token": token}}]}))
+        kubeconfig = os.pathsep.join([str(login), kubeconfig or str(Path.home() / ".kube" / "config")])
+    return {"KUBECONFIG": kubeconfig}
+
+
+def _parsed(output: str) -> dict[str, Any]:
+    try:
+        parsed = json.loads(output)
+    except ValueError:
+        parsed = None
+    if not isinstance(parsed, dict):
+        raise ProgramError("the answer is not that of a Kubernetes API server")
+    return parsed
+
+
+def _reason(complaints: str) -> str:
+    """kubectl's error on one line, without its log lines, its warnings or a password in a URL."""
+    lines = [line for line in complaints.splitlines() if not re.match(r"[EWI]\d{4} |Warning: ", line)]
+    reason = re.sub(r"^(error: |Error from server( \(\w+\))?: )", "", " ".join(lines or complaints.splitlines()))
+    return re.sub(r"//[^/\s]+@", "//", reason)[:1000]

@@ -1,0 +1,67 @@
+"""The chart and values of a revision, as a release that `check` can take."""
+
+import re
+from dataclasses import replace
+
+from helmidem import yamlio
+from helmidem.charts.pack import pack
+from helmidem.charts.tree import Chart
+from helmidem.cluster.access.kubectl import Kubectl
+from helmidem.cluster.access.storage import Revision
+from helmidem.errors import HelmidemError
+from helmidem.helm.program import Helm
+from helmidem.inputs import discover
+from helmidem.model import Release, ValueInput
+from helmidem.session import Session
+
+_ABOUT_DEPENDENCIES = ("requirements.yaml", "requirements.lock", "Chart.lock")
+
+
+def named(name: str, namespace: str, chart: str = "the chart") -> Release:
+    """Enough of a release for a report to say which one it is about."""
+    return Release(chart=chart, name=name, namespace=namespace, variant=f"the values of release {namespace}/{name}")
+
+
+def missing_subcharts(revision: Revision) -> list[str]:
+    """Helm stores the top chart alone. A subchart need not be declared, so the manifest is asked too."""
+    declared = (entry.get("name") for entry in revision.chart_metadata.get("dependencies") or ())
+    rendered = re.findall(r"(?m)^# Source: [^/\n]+/charts/([^/\n]+)/", revision.manifest)
+    return sorted({*map(str, declared), *rendered})
+
+
+def from_storage(revision: Revision, kubectl: Kubectl, helm: Helm) -> Release:
+    metadata = {key: value for key, value in revision.chart_metadata.items() if key != "dependencies"}
+    files = {name: data for name, data in revision.chart_files.items() if name not in _ABOUT_DEPENDENCIES}
+    files["Chart.yaml"] = yamlio.dump(metadata).encode()
+    files["values.yaml"] = yamlio.dump(revision.chart_values).encode()
+    archive = helm.new_folder() / "chart.tgz"
+    archive.write_bytes(pack(Chart(files)))
+    return replace(_as_deployed(revision, kubectl), path=str(archive))
+
+
+def from_flag(chart: str, revision: Revision, kubectl: Kubectl, session: Session) -> Release:
+    """The chart that --chart names, with the stored values."""
+    found = discover([chart], session)
+    if len(found) != 1 or found[0].error:
+        raise HelmidemError(f"--chart {chart}: {found[0].error if len(found) == 1 else 'name one chart'}")
+    remote = found[0].remote
+    if remote and not remote.version:
+        remote = remote._replace(version=str(revision.chart_metadata.get("version")))
+    release = replace(_as_deployed(revision, kubectl), chart=found[0].chart, path=found[0].path, remote=remote)
+    given = session.fetcher.chart_of(release)
+    if given.name != revision.chart_metadata.get("name"):
+        raise HelmidemError(f"--chart {chart} is {given.name}, and the release was made from {revision.chart}")
+    same_templates = all(given.files.get(name) == data for name, data in revision.chart_files.items())
+    if same_templates and f"{given.name}-{given.metadata.get('version')}" == revision.chart:
+        return release
+    note = f"{chart} differs from the deployed {revision.chart}; lines and values are those of {chart}"
+    return replace(release, notes=(note,))
+
+
+def _as_deployed(revision: Revision, kubectl: Kubectl) -> Release:
+    return replace(
+        named(revision.name, revision.namespace, revision.chart),
+        values=(ValueInput("--values", "(the release's values)", yamlio.dump(revision.values).encode()),),
+        kube_version=kubectl.server_version or None,
+        api_versions=kubectl.api_versions,
+    )

@@ -1,0 +1,115 @@
+"""A release, as a deployer's reader puts it together."""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from helmidem import files, values
+from helmidem.errors import HelmidemError
+from helmidem.inputs import paths, remotes
+from helmidem.inputs.checkouts import Checkouts
+from helmidem.inputs.documents import DeployerObject, YamlNode
+from helmidem.model import Origin, Release, Remote, ValueInput, ValuePath
+from helmidem.session import Session
+
+# Set in place of a value that cannot be read, so that the chart does not fall back on generating one.
+UNRESOLVED_TEXT = "unresolved"
+VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|([*#$@!?\d-]|\w+))", re.ASCII)
+
+
+class Context(NamedTuple):
+    common: Release  # what the command line says
+    session: Session
+    checkouts: Checkouts
+
+
+class ReleaseBuilder:
+    def __init__(self, context: Context, deployer: str, kind: str, place: YamlNode, values_at: ValuePath) -> None:
+        self.context = context
+        self.origin = Origin(str(place.file), place.line, kind, values_at)
+        self.values: list[ValueInput] = []
+        self.unresolved: list[str] = []
+        self.notes: list[str] = []
+        self.secrets: list[str] = []
+        self.read_from = [place.file]
+        self._release = replace(context.common, chart="unknown", deployers=context.common.deployers or (deployer,))
+
+    def set(self, **fields: Any) -> None:
+        """Set fields of the release. An empty one leaves what the command line says."""
+        self._release = replace(self._release, **{name: value for name, value in fields.items() if value})
+
+    def uses(self, document: DeployerObject) -> None:
+        self.read_from += document.read_from
+        self.unresolved += document.unresolved
+        self.secrets += document.secrets
+
+    def chart_at(self, path: Path) -> None:
+        self.set(chart=str(paths.normal(path)), path=str(paths.normal(path)))
+
+    def pulls(self, remote: Remote) -> None:
+        self._release = remotes.release_of(remote, self._release)
+
+    def checkout(self, url: str, revision: str, path: str) -> Path:
+        """The root of the local checkout that stands for a git repository and holds `path`."""
+        found = self.context.checkouts.find(url, revision, path, Path(self.origin.file))
+        self.unresolved += found.unresolved
+        self.notes += found.notes
+        return found.root
+
+    def add_values(self, content: bytes, name: str) -> None:
+        if "sops" in values.from_file(content, name) and b"ENC[" in content:
+            self.unresolved.append(f"{name} is encrypted")
+        else:
+            self.values.append(ValueInput("--values", name, content))
+
+    def add_values_file(self, file: Path) -> None:
+        self.read_from.append(file)
+        self.add_values(files.read(file, "values file"), str(file))
+
+    def hide(self, tree: Any) -> None:
+        """Keep every string in the tree out of reports."""
+        if isinstance(tree, Mapping | list):
+            for child in tree.values() if isinstance(tree, Mapping) else tree:
+                self.hide(child)
+        elif isinstance(tree, str):
+            self.secrets.append(tree)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A fault in the block becomes this release's error, and leaves the other releases alone."""
+        try:
+            yield
+        except HelmidemError as error:
+            self.set(error=str(error))
+        except OSError as error:
+            self.set(error=f"cannot read {error.filename}: {error.strerror}")
+
+    def release(self) -> Release:
+        return replace(
+            self._release,
+            origin=self.origin,
+            values=(*self.values, *self.context.common.values),
+            unresolved=tuple(dict.fromkeys(self.unresolved)),
+            notes=tuple(dict.fromkeys(self.notes)),
+            secrets=tuple(self.secrets),
+            read_from=tuple(dict.fromkeys(map(str, self.read_from))),
+        )
+
+
+def builder_of(document: DeployerObject, context: Context, deployer: str, values_at: ValuePath) -> ReleaseBuilder:
+    builder = ReleaseBuilder(context, deployer, document.kind, document.root, values_at)
+    metadata = document.root["metadata"]
+    name = metadata["generateName"].text.rstrip("-") or metadata["name"].required
+    builder.set(name=metadata["name"].text or name, namespace=metadata["namespace"].text, variant=document.overlay)
+    builder.uses(document)
+    if document.is_encrypted:
+        builder.unresolved.append(f"{document.root.file} is encrypted")
+    return builder
+
+
+def expand(text: str, variables: Mapping[str, str]) -> str:
+    """`$NAME` and `${NAME}`, as Go's os.Expand replaces them: with nothing if they are not set."""
+    return VARIABLE.sub(lambda found: variables.get(found[1] or found[2], ""), text)

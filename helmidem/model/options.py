@@ -1,0 +1,39 @@
+"""What the user asks of a run."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from helmidem import limits
+
+FailOn = Literal["error", "warning", "never"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """How to check. Each field is the `helmidem check` flag of the same name."""
+
+    values: Sequence[str | os.PathLike[str]] = ()
+    set: Sequence[str] = field(default=(), repr=False)
+    set_string: Sequence[str] = field(default=(), repr=False)
+    set_json: Sequence[str] = field(default=(), repr=False)
+    set_file: Sequence[str] = ()
+    set_literal: Sequence[str] = field(default=(), repr=False)
+    kube_version: str | None = None
+    api_versions: Sequence[str] = ()
+    repo: str | None = field(default=None, repr=False)
+    version: str | None = None
+    release: str | None = None
+    namespace: str | None = None
+    ci_values: bool = False
+    deployers: Sequence[str] = ()
+    fix: bool = True
+    jobs: int | None = None
+    helm: str | None = None
+    timeout: float = limits.RENDER_SECONDS
+    skip_schema_validation: bool = False
+    keep: str | None = None
+    strict: bool = False
+    explore: bool = False
+    untrusted: bool = False

@@ -1,0 +1,81 @@
+"""From outcomes to the report. A release's status and verdicts are worked out here, and nowhere else."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from helmidem.deployers import DEPLOYERS, worst
+from helmidem.model import Finding, ReleaseReport, Report, Status, Verdict
+from helmidem.model.outcome import Outcome
+from helmidem.model.release import PassedOver
+from helmidem.reports.build_fix import fix_of
+
+
+def report_of(
+    outcomes: Iterable[Outcome],
+    helm_version: str,
+    *,
+    notes: Sequence[str] = (),
+    passed_over: Sequence[PassedOver] = (),
+    strict: bool = False,
+) -> Report:
+    releases = tuple(map(release_report_of, outcomes))
+    return Report(
+        helm=helm_version, releases=releases, notes=tuple(notes), passed_over=tuple(passed_over), strict=strict
+    )
+
+
+def release_report_of(outcome: Outcome) -> ReleaseReport:
+    if outcome.is_library:
+        notes: tuple[str, ...] = ("a library chart renders nothing by itself",)
+    else:
+        notes = (*outcome.release.notes, *outcome.notes, *outcome.remedy.notes)
+    return ReleaseReport(
+        release=outcome.release,
+        status=status_of(outcome),
+        error=_error(outcome),
+        error_accepted=None if outcome.failure else outcome.unchecked_accepted,
+        verdicts=_verdicts(outcome),
+        findings=tuple(_with_advice(finding, outcome) for finding in outcome.findings),
+        fix=fix_of(outcome),
+        ignore_differences=outcome.remedy.ignore_differences,
+        notes=notes,
+        chart_version=outcome.chart_version,
+        coverage=outcome.coverage,
+    )
+
+
+def status_of(outcome: Outcome) -> Status:
+    if outcome.is_library:
+        return "skipped"
+    if outcome.failure or _gaps(outcome):
+        return "error"
+    return "unstable" if outcome.findings else "stable"
+
+
+def _gaps(outcome: Outcome) -> tuple[str, ...]:
+    return () if outcome.is_library else (*outcome.release.unresolved, *outcome.unchecked)
+
+
+def _error(outcome: Outcome) -> str | None:
+    if not (gaps := _gaps(outcome)):
+        return outcome.failure
+    lead = f"{outcome.failure}\nalso not resolved:" if outcome.failure else "checked only in part; not resolved:"
+    return "\n- ".join([lead, *gaps])
+
+
+def _verdicts(outcome: Outcome) -> dict[str, Verdict]:
+    """A release that was checked only in part keeps what was found, and is stable for no deployer."""
+    if outcome.is_library or outcome.failure:
+        return {}
+    judged = [name for name in DEPLOYERS if name in (outcome.release.deployers or DEPLOYERS)]
+    verdicts = {name: worst(finding.verdicts.get(name, "stable") for finding in outcome.findings) for name in judged}
+    if _gaps(outcome):
+        return {name: verdict for name, verdict in verdicts.items() if verdict != "stable"}
+    return verdicts
+
+
+def _with_advice(finding: Finding, outcome: Outcome) -> Finding:
+    for_author = outcome.remedy.for_the_author.get(finding.id)
+    if for_author is None:
+        return finding
+    return replace(finding, advice=(*finding.advice, *for_author.advice), patch=for_author.patch)

@@ -1,0 +1,13 @@
+"""What is said about a kind of finding."""
+
+from typing import Literal, NamedTuple
+
+
+class Rule(NamedTuple):
+    """A kind of finding, with the text that `helmidem explain` and docs/rules.md show."""
+
+    name: str
+    category: Literal["render", "cluster"]
+    summary: str
+    why: str
+    remedy: str

@@ -1,0 +1,61 @@
+"""The resources of one run."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from helmidem.charts.fetch import Fetcher
+from helmidem.errors import HelmidemError
+from helmidem.helm.head_start import HeadStart
+from helmidem.helm.install import find_helm
+from helmidem.helm.process import Runner
+from helmidem.helm.program import Helm
+from helmidem.model import Options
+
+
+class Session(NamedTuple):
+    """What the releases of a run share: its options, Helm with its scratch folder, and the charts pulled so far."""
+
+    options: Options
+    helm: Helm
+    fetcher: Fetcher
+
+
+@contextmanager
+def open_session(
+    options: Options, *, locate_helm: Callable[[], str] | None = None, head_start: HeadStart | None = None
+) -> Iterator[Session]:
+    """A session until the block ends. Then nothing of it is left running or on disk."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with _scratch_folder() as scratch, Runner(options.jobs or cores, options.timeout) as runner:
+        locate = locate_helm or partial(find_helm, options.helm)
+        helm = Helm(locate, runner, scratch, head_start=head_start, keep_in=_folder_to_keep(options.keep))
+        yield Session(options, helm, Fetcher(helm))
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix="helmidem-"))
+    except OSError as error:
+        raise HelmidemError(f"cannot make a temporary folder: {error.strerror}; check TMPDIR") from None
+    try:
+        yield scratch
+    finally:
+        # Renamed first, so that a thread that has not yet noticed the end can write nothing more into it.
+        shutil.rmtree(scratch.rename(f"{scratch}.done"), ignore_errors=True)
+
+
+def _folder_to_keep(name: str | None) -> Path | None:
+    if name is None:
+        return None
+    try:
+        Path(name).mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise HelmidemError(f"--keep: cannot make the folder {name}: {error.strerror}") from None
+    return Path(name).absolute()
