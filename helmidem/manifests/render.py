@@ -1,5 +1,6 @@
 """A render as text, and as objects for the documents that anyone asks about."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -61,6 +62,11 @@ class Resource:
     def annotation(self, name: str) -> str:
         return str(dig(self.body, "metadata", "annotations", name) or "")
 
+    def secret_data(self) -> dict[str, str]:
+        """A Secret's `data` as the API server stores it: in base64, with `stringData` folded in."""
+        encoded, plain = (_texts(self.body.get(section)) for section in ("data", "stringData"))
+        return encoded | {key: base64.b64encode(text.encode(errors="replace")).decode() for key, text in plain.items()}
+
     @property
     def hooks(self) -> frozenset[str]:
         return frozenset(re.findall(r"[\w-]+", self.annotation("helm.sh/hook").lower()))
@@ -71,7 +77,14 @@ class Resource:
         return bool(self.hooks) and all(hook.startswith("test") for hook in self.hooks)
 
 
+def _texts(section: Any) -> dict[str, str]:
+    entries = section.items() if isinstance(section, dict) else ()
+    return {key: "" if value is None else str(value) for key, value in entries}
+
+
 class Document:
+    """One YAML document of a render. It is parsed only if something asks for its objects."""
+
     def __init__(self, text: str) -> None:
         self.text = text
         self._resources: list[Resource] | None = None
@@ -106,6 +119,8 @@ _documents: WeakValueDictionary[str, Document] = WeakValueDictionary()
 
 
 class Render:
+    """The output of one `helm template`."""
+
     def __init__(self, text: str) -> None:
         parts = filter(None, (part.lstrip("\r\n").rstrip() for part in _SEPARATOR.split(text)))
         self.documents = [_documents.setdefault(part, Document(part + "\n")) for part in parts]
