@@ -13,5 +13,9 @@ class LimitError(HelmidemError):
     """The input is past one of the limits in `helmidem.limits`."""
 
 
+class RefusedError(HelmidemError):
+    """A file names something that the run's `Boundary` does not let it read or run."""
+
+
 class Stopped(BaseException):
     """The run was interrupted. Not an `Exception`, so that no handler mistakes it for a chart's fault."""

@@ -3,6 +3,7 @@
 import os
 
 from helmidem import files, values
+from helmidem.boundary import Boundary
 from helmidem.model import Options, ValueInput
 
 
@@ -14,6 +15,16 @@ def values_file(path: str | os.PathLike[str]) -> ValueInput:
     content = files.read(name, "values file")
     values.from_file(content, name)
     return ValueInput("--values", name, content)
+
+
+def named_values_file(path: str | os.PathLike[str], boundary: Boundary) -> ValueInput:
+    """A values file that a checked file names, and not the user."""
+    if "://" in os.fspath(path):
+        boundary.require_fetchable(os.fspath(path))
+        return values_file(path)
+    content = boundary.read(path, "values file")
+    values.from_file(content, os.fspath(path))
+    return ValueInput("--values", os.fspath(path), content)
 
 
 def value_inputs(options: Options) -> tuple[ValueInput, ...]:
