@@ -18,8 +18,11 @@ USERS = {"admin": "system:masters", "reader": "readers", "nobody": "nobodies"}  
 
 @dataclass
 class Cluster:
+    """A running API server, and the way to run programs against it."""
+
     folder: Path
     url: str
+    enter: tuple = ()  # the command that leads into its network namespace, if it has one of its own
 
     def kubeconfig(self, user="admin"):
         """Only `admin` has any rights until a test grants some."""
@@ -38,7 +41,7 @@ class Cluster:
         return str(path)
 
     def run(self, executable, *arguments, check=True, input=None):
-        command = [executable, "--kubeconfig", self.kubeconfig(), *map(str, arguments)]
+        command = [*self.enter, executable, "--kubeconfig", self.kubeconfig(), *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=True, input=input, timeout=120)
         assert not (check and done.returncode), done.stderr
         return done
@@ -54,7 +57,18 @@ def free_port():
 
 
 @contextmanager
-def running_cluster(folder):
+def running_server(command, log, **options):
+    with log.open("w") as output:
+        server = subprocess.Popen(command, stdout=output, stderr=output, **options)
+    try:
+        yield
+    finally:
+        server.kill()
+        server.wait()
+
+
+@contextmanager
+def running_cluster(folder, enter=()):
     key = ec.generate_private_key(ec.SECP256R1()).private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     )
@@ -68,15 +82,13 @@ def running_cluster(folder):
             --advertise-address 127.0.0.1 --endpoint-reconciler-type none --service-cluster-ip-range 10.96.0.0/16
             --service-account-key-file sa.key --service-account-signing-key-file sa.key
             --service-account-issuer https://localhost --token-auth-file tokens --authorization-mode RBAC
-            --disable-admission-plugins ServiceAccount,StorageObjectInUseProtection""",
+            --allow-privileged --disable-admission-plugins ServiceAccount,StorageObjectInUseProtection""",
     }
-    cluster = Cluster(folder, f"https://127.0.0.1:{port}")
+    cluster = Cluster(folder, f"https://127.0.0.1:{port}", enter)
     with ExitStack() as stack:
         for name, given in flags.items():
-            log = stack.enter_context((folder / f"{name}.log").open("w"))
-            server = subprocess.Popen([program(name), *given.split()], cwd=folder, stdout=log, stderr=log)
-            stack.callback(server.wait)
-            stack.callback(server.kill)
+            command = [*enter, program(name), *given.split()]
+            stack.enter_context(running_server(command, folder / f"{name}.log", cwd=folder))
         deadline = time.monotonic() + 120
         while cluster.kubectl("get", "--raw", "/readyz", check=False).returncode:
             assert time.monotonic() < deadline, (folder / "kube-apiserver.log").read_text()[-2000:]
