@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from helmidem import limits
+from helmidem.charts import cache
 from helmidem.charts.load import load
 from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, LimitError, ProgramError
@@ -18,6 +19,8 @@ _LOOPBACK_REGISTRY = re.compile(r"oci://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?
 
 
 class _Pull:
+    """The outcome of pulling one chart, for the threads that wait for it."""
+
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.archive: Path | None = None
@@ -57,7 +60,7 @@ class Fetcher:
         with pull.lock:
             if not (pull.archive or pull.failure):
                 try:
-                    pull.archive = self._download(remote)
+                    pull.archive = self._cached_or_downloaded(remote)
                 except HelmidemError as error:
                     pull.failure = without_login(f"cannot pull {remote.reference}: {error}")
         if not pull.archive:
@@ -71,10 +74,31 @@ class Fetcher:
         except (ProgramError, ValueError):
             return {}
 
+    def _cached_or_downloaded(self, remote: Remote) -> Path:
+        address = self._full_address(remote) if cache.is_exact(remote) else None
+        if address and (cached := cache.find(address)):
+            return cached
+        archive = self._download(remote)
+        if address:
+            load(archive)  # a proxy's error page must not be kept as the chart
+            cache.keep(address, archive)
+        return archive
+
+    def _full_address(self, remote: Remote) -> Remote | None:
+        """With the URL for the `repo` of `repo/name`, since that name can be given to another repository."""
+        if remote.repo or "://" in remote.reference:
+            return remote
+        repository, _, name = remote.reference.partition("/")
+        url = self.repositories().get(repository)
+        return Remote(name, url, remote.version) if url else None
+
     def _download(self, remote: Remote) -> Path:
         folder = self._helm.new_folder()
         pull = ["pull", f"--destination={folder}"]
-        pull += [f"--version={remote.version}"] * bool(remote.version) + ["--plain-http"] * remote.plain_http
+        if remote.version:
+            pull.append(f"--version={remote.version}")
+        if remote.plain_http:
+            pull.append("--plain-http")
         try:
             self._helm.run(*pull, *([f"--repo={remote.repo}"] if remote.repo else []), "--", remote.reference)
         except ProgramError as error:

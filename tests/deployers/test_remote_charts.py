@@ -1,4 +1,5 @@
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from helmidem import yamlio
 from tests.support.chart_servers import serving
 from tests.support.gitops import application, deployed, echo_chart, mesh_chart, save
+from tests.support.programs import program
 from tests.support.run import chart, checked, helmidem, manifest, report, write
 
 LOGIN = ["--username=me", "--password=opensesame"]
@@ -20,7 +22,7 @@ def test_the_three_ways_to_name_a_chart(server, helm):
 
 def test_a_remote_chart_is_pulled_once(server):
     releases = report("check", "--repo", server.url, "echo", "--ci-values")["releases"]
-    assert [(each["variant"], each["status"]) for each in releases] == [
+    assert [(release["variant"], release["status"]) for release in releases] == [
         (None, "stable"),
         ("ci/ha-values.yaml", "stable"),
     ]
@@ -81,3 +83,58 @@ def test_a_file_dependency_is_traced_to_its_own_folder():
 def test_a_dependency_that_cannot_be_had(url, reason):
     error = checked(parent_of(repository=url))["error"]
     assert "the dependency echo" in error and reason in error
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HELMIDEM_CHART_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def test_a_second_run_downloads_nothing(server, cache):
+    def versions():
+        found = deployed("echo", repo=server.url, version="1.0.0")
+        found += deployed(f"{server.registry}/echo", version="1.1.0")
+        found += deployed(f"{server.url}/echo-1.0.0.tgz")
+        found += deployed(parent_of(repository=server.url, version="1.1.0"))
+        return [release.version for release in found]
+
+    assert versions() == ["1.0.0", "1.1.0", "1.0.0", "1.1.0"]
+    server.requests.clear()
+    assert versions() == ["1.0.0", "1.1.0", "1.0.0", "1.1.0"]
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("version", [None, "1.0", "^1.0.0", "1.x"])
+def test_a_range_is_not_kept(server, cache, version):
+    assert deployed("echo", repo=server.url, version=version)[0].version
+    assert not cache.exists()
+
+
+def test_a_repositorys_name_can_come_to_mean_another(server, cache, tmp_path):
+    with serving(echo_chart(tmp_path / "other", {"values.yaml": "default: 2"})) as other:
+        for url, default in ((server.url, 1), (other.url, 2)):
+            add = [program("helm4"), "repo", "add", "--force-update", "mine", url]
+            subprocess.run(add, check=True, capture_output=True)
+            assert deployed("mine/echo", version="1.0.0")[0].values == {"default": default}
+
+
+def test_a_damaged_archive_is_pulled_again(server, cache):
+    deployed("echo", repo=server.url, version="1.0.0")
+    (archive,) = cache.rglob("*.tgz")
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[:50])
+    assert deployed("echo", repo=server.url, version="1.0.0")[0].version == "1.0.0"
+    assert archive.read_bytes() == whole
+
+
+def test_a_cache_that_cannot_be_written_stops_nothing(server, cache):
+    cache.write_text("a file")
+    assert deployed("echo", repo=server.url, version="1.0.0")[0].version == "1.0.0"
+
+
+def test_runs_at_once_share_the_cache(server, cache):
+    with ThreadPoolExecutor(4) as pool:
+        runs = [pool.submit(deployed, "echo", repo=server.url, version="1.0.0") for _ in range(4)]
+    assert [run.result()[0].version for run in runs] == ["1.0.0"] * 4
+    assert [file.name for file in cache.rglob("*") if file.is_file()] == ["echo-1.0.0.tgz"]
