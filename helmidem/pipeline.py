@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from helmidem.analysis.applied.between_releases import ReleaseClaims, shared_claims_between
 from helmidem.analysis.assess import assess
+from helmidem.boundary import Boundary
 from helmidem.deployers import require_known
 from helmidem.errors import ProgramError
 from helmidem.failures import failure_of
@@ -26,7 +27,7 @@ def check(*paths: str | os.PathLike[str], options: Options | None = None) -> Rep
     """
     options = options or Options()
     require_known(options.deployers)
-    with open_session(options) as session:
+    with open_session(options, boundary=Boundary.around(paths, untrusted=options.untrusted)) as session:
         return report_of(check_releases(discover(paths, session), session), session.helm.version)
 
 
@@ -57,6 +58,8 @@ def check_releases(
 def _check_release(release: Release, session: Session, ignores: Sequence[Ignore]) -> tuple[Outcome, ReleaseClaims]:
     if release.error:
         return Outcome(release=release, failure=release.error), ReleaseClaims({})
+    if release.path:
+        session.boundary.follow_tree(release.path)  # Helm follows the links in a chart by itself
     chart = session.fetcher.chart_of(release)
     if chart.is_library:
         return Outcome(release=release, chart_version=chart.version, is_library=True), ReleaseClaims({})

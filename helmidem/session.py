@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from helmidem.boundary import Boundary
 from helmidem.charts.fetch import Fetcher
 from helmidem.errors import HelmidemError
 from helmidem.helm.head_start import HeadStart
@@ -19,23 +20,29 @@ from helmidem.model import Options
 
 
 class Session(NamedTuple):
-    """What the releases of a run share: its options, Helm with its scratch folder, and the charts pulled so far."""
+    """What the releases of a run share: its options, Helm, the charts pulled so far, and what may be read."""
 
     options: Options
     helm: Helm
     fetcher: Fetcher
+    boundary: Boundary
 
 
 @contextmanager
 def open_session(
-    options: Options, *, locate_helm: Callable[[], str] | None = None, head_start: HeadStart | None = None
+    options: Options,
+    *,
+    boundary: Boundary | None = None,
+    locate_helm: Callable[[], str] | None = None,
+    head_start: HeadStart | None = None,
 ) -> Iterator[Session]:
     """A session until the block ends. Then nothing of it is left running or on disk."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     with _scratch_folder() as scratch, Runner(options.jobs or cores, options.timeout) as runner:
         locate = locate_helm or partial(find_helm, options.helm)
         helm = Helm(locate, runner, scratch, head_start=head_start, keep_in=_folder_to_keep(options.keep))
-        yield Session(options, helm, Fetcher(helm))
+        boundary = boundary or Boundary.around(untrusted=options.untrusted)
+        yield Session(options, helm, Fetcher(helm), boundary)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 import os
 import uuid
+from pathlib import Path
 
 import pytest
 
 from tests.support.apiserver import running_cluster
+from tests.support.argocd import running_argocd
 from tests.support.programs import program
 
 
@@ -15,9 +17,30 @@ def isolated(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("HELM_", "GITHUB_", "PYTHONDONTWRITE"))]:
             patch.delenv(name)
         patch.setenv("HELM_BIN", program("helm4"))
-        for name in ("HELM_CONFIG_HOME", "HELM_CACHE_HOME", "HELM_DATA_HOME", "KUBECONFIG", "KUBECACHEDIR"):
+        for name in (
+            "HELM_CONFIG_HOME",
+            "HELM_CACHE_HOME",
+            "HELM_DATA_HOME",
+            "KUBECONFIG",
+            "KUBECACHEDIR",
+            "HELMIDEM_CHART_CACHE",
+        ):
             patch.setenv(name, str(home / name.lower()))
         yield
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"cluster", "argocd"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
+@pytest.fixture(autouse=True)
+def chart_cache(isolated, monkeypatch):
+    """A cache of the test's own, since servers of different tests can get the same port."""
+    folder = Path(os.environ["HELMIDEM_CHART_CACHE"], uuid.uuid4().hex)
+    monkeypatch.setenv("HELMIDEM_CHART_CACHE", str(folder))
+    return folder
 
 
 @pytest.fixture(params=["helm3", "helm4"])
@@ -30,6 +53,12 @@ def helm(request, monkeypatch):
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
     with running_cluster(tmp_path_factory.mktemp("cluster")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def argocd(tmp_path_factory):
+    with running_argocd(tmp_path_factory.mktemp("argocd")) as started:
         yield started
 
 

@@ -66,6 +66,7 @@ class Finding:
     anchor: Location | None = None  # where annotations and inline ignores go; a path from the working directory
     ignored: str | None = None  # why it fails nothing
     reached_with: ReachedWith | None = None  # None: the user's own values show it
+    value: str | None = None  # the dotted path of the value that put the field there, where one did
 
 
 def finding_id(*parts: object) -> str:

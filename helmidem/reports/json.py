@@ -71,6 +71,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "patch": finding.patch,
         "anchor": finding.anchor and finding.anchor._asdict(),
         "ignored": finding.ignored,
+        "value": finding.value,
         "reached_with": finding.reached_with
         and {"values": finding.reached_with.values, "api_versions": list(finding.reached_with.api_versions)},
     }

@@ -300,12 +300,12 @@ def test_renders_grow_with_the_logarithm_of_the_calls(calls, most, tmp_path):
         checksum = f'{{sum: {{{{ include "app/templates/s{number}.yaml" . | sha256sum }}}} }}'
         files[f"templates/d{number}.yaml"] = deployment(f"d{number}", annotations=checksum)
     path = chart(tmp_path / "app", files)
-    with open_session(Options()) as (_, helm, _):
-        findings = assess(helm, load(path), Release(chart="app", path=str(path))).findings
+    with open_session(Options()) as session:
+        findings = assess(session.helm, load(path), Release(chart="app", path=str(path))).findings
     assert sorted((each.fields[0].name[1:], each.restarts) for each in findings) == sorted(
         (str(number), (f"Deployment/d{number}",)) for number in range(calls)
     )
-    assert helm.renders <= most
+    assert session.helm.renders <= most
 
 
 def test_a_dormant_call_is_noted_with_the_values_that_guard_it(tmp_path):
