@@ -11,3 +11,4 @@ class Rule(NamedTuple):
     summary: str
     why: str
     remedy: str
+    written_by: tuple[str, ...] = ()  # where another controller writes the field: the usual field managers

@@ -1,0 +1,1 @@
+"""Ways out of the faults that show once a release is applied."""
