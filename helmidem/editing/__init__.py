@@ -1,0 +1,1 @@
+"""`helmidem fix`: edits to the user's own files, proven on a copy."""
