@@ -4,33 +4,63 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from helmidem.errors import HelmidemError
-from helmidem.model import Verdict
+from helmidem.model import Release, Verdict
+
+IgnoreRules = Literal["ignoreDifferences", "driftDetection"]
+_EVERY_HELM = 3
 
 
 class Deployer(NamedTuple):
+    """One row of the table: how a program deploys a chart."""
+
     name: str
     lookup_from_helm: int | None  # the first major version of Helm with which `lookup` works in the compared render
-    counts_revisions: bool  # else the revision is always 1
-    upgrades: bool  # else it always renders as an install
     compares: Literal["nothing", "objects", "text"]
-    compares_hooks: bool
     on_difference: Verdict
+    # "helm-cli" is client-side with Helm 3 and server-side with Helm 4. "reconciling-patch" also mends live objects.
+    applies_with: Literal["kubectl", "helm-cli", "forced-server-side", "reconciling-patch"]
+    counts_revisions: bool = True  # else the revision is always 1
+    upgrades: bool = True  # else it renders as an install and syncs that, by Argo CD's annotations
+    compares_hooks: bool = False
+    runs_upgrade_hooks: bool = True
+    sync_options: frozenset[str] = frozenset()
+    ignore_rules: IgnoreRules | None = None  # how its users tell it to overlook a field
+    lookup_switch: str | None = None  # how its users make `lookup` work in the compared render
+
+    @property
+    def always_has_lookup(self) -> bool:
+        return self.lookup_from_helm == _EVERY_HELM
 
     def has_lookup(self, helm_major: Callable[[], int]) -> bool:
         """Asking for Helm's version costs a run of it, so that is done only where it decides."""
-        first = self.lookup_from_helm
-        return first is not None and (first == 3 or helm_major() >= first)
+        return self.always_has_lookup or (self.lookup_from_helm is not None and helm_major() >= self.lookup_from_helm)
 
 
 DEPLOYERS = {
     deployer.name: deployer
     for deployer in (
-        Deployer("argocd", None, False, False, "objects", False, "out-of-sync"),
-        Deployer("flux", 3, True, True, "nothing", False, "every-upgrade"),
-        Deployer("helm", 3, True, True, "nothing", False, "every-upgrade"),
-        Deployer("helmfile", 4, False, True, "text", True, "out-of-sync"),
-        Deployer("operator-sdk", None, True, True, "text", False, "loops"),
-        Deployer("operator-plugins", 3, True, True, "text", False, "loops"),
+        Deployer(
+            "argocd",
+            None,
+            "objects",
+            "out-of-sync",
+            "kubectl",
+            counts_revisions=False,
+            upgrades=False,
+            ignore_rules="ignoreDifferences",
+        ),
+        Deployer("flux", _EVERY_HELM, "nothing", "every-upgrade", "forced-server-side", ignore_rules="driftDetection"),
+        Deployer("helm", _EVERY_HELM, "nothing", "every-upgrade", "helm-cli"),
+        Deployer("helmfile", 4, "text", "out-of-sync", "helm-cli", counts_revisions=False, compares_hooks=True),
+        Deployer(
+            "operator-sdk",
+            None,
+            "text",
+            "loops",
+            "reconciling-patch",
+            lookup_switch="from version 1.35, set `dryRunOption: server` for this chart in watches.yaml",
+        ),
+        Deployer("operator-plugins", _EVERY_HELM, "text", "loops", "reconciling-patch"),
     )
 }
 
@@ -43,6 +73,26 @@ VERDICTS: dict[Verdict, str] = {
     "loops": "upgrades in an endless loop",
     "fails": "the upgrade fails",
 }
+
+
+def deployers_of(release: Release) -> list[Deployer]:
+    """The rows that a release is judged by, changed by what its deployer's file says."""
+    settings = release.deployer_settings
+    rows = []
+    for name, row in DEPLOYERS.items():
+        if release.deployers and name not in release.deployers:
+            continue
+        if settings.compares_with_lookup is not None and row.compares != "nothing":
+            row = row._replace(lookup_from_helm=_EVERY_HELM if settings.compares_with_lookup else None)
+        if "upgrade" in settings.disabled_hooks:
+            row = row._replace(runs_upgrade_hooks=False, compares_hooks=False)
+        rows.append(row._replace(sync_options=settings.sync_options))
+    return rows
+
+
+def reader_of(rules: IgnoreRules, release: Release) -> Deployer | None:
+    """The deployer that takes such rules, if the release is judged for it."""
+    return next((deployer for deployer in deployers_of(release) if deployer.ignore_rules == rules), None)
 
 
 def require_known(names: Iterable[str]) -> None:
