@@ -1,5 +1,5 @@
 """From the paths that the user names to the releases to check."""
 
-from helmidem.inputs.discover import discover
+from helmidem.inputs.discover import discover, find_releases
 
-__all__ = ["discover"]
+__all__ = ["discover", "find_releases"]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from helmidem import values, yamlio
@@ -11,15 +12,21 @@ from helmidem.inputs.builder import Context, builder_of
 from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.generators import Generators, Parameters, flattened
 from helmidem.inputs.patches import merged
-from helmidem.model import Release
+from helmidem.inputs.reader import Reading
+from helmidem.model.release import Found, PassedOver, release_in, with_changes
 
 _UNDER = ("spec", "template")
 
 
-def releases(document: DeployerObject, context: Context) -> Iterator[Release]:
+def readings(context: Context) -> Iterator[Reading]:
+    for document in context.manifests.deploying("argoproj.io", "ApplicationSet"):
+        yield Reading(document.root.file, partial(releases, document, context))
+
+
+def releases(document: DeployerObject, context: Context) -> Iterator[Found]:
     for generator in document.spec["generators"].items:
         builder = builder_of(document, context, "argocd", ())
-        found: list[Release] = []
+        found: list[Found] = []
         unknown = False
         with builder.reading():
             template = _template(document.spec["template"], generator)
@@ -42,12 +49,14 @@ def releases(document: DeployerObject, context: Context) -> Iterator[Release]:
                 application = replace(
                     document, root=root, read_from=tuple(builder.read_from), unresolved=so_far.unresolved
                 )
-                for release in argocd.releases(application, context, _UNDER):
-                    found.append(replace(release, notes=tuple(dict.fromkeys(so_far.notes + release.notes))))
+                for item in argocd.releases(application, context, _UNDER):
+                    if not isinstance(item, PassedOver):
+                        item = with_changes(item, notes=tuple(dict.fromkeys(so_far.notes + release_in(item).notes)))
+                    found.append(item)
         yield from found
-        if builder.release().error or (unknown and not found):
-            builder.set(error=builder.release().error or "there is no telling which charts it installs")
-            yield builder.release()
+        if builder.failure or (unknown and not found):
+            builder.failure = builder.failure or "there is no telling which charts it installs"
+            yield builder.result()
 
 
 def _template(template: YamlNode, generator: YamlNode) -> YamlNode:

@@ -4,7 +4,9 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError
@@ -13,13 +15,20 @@ from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, expand
 from helmidem.inputs.checkouts import inside
 from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
 from helmidem.inputs.patches import merged
-from helmidem.model import Release, Remote, ValueInput, ValuePath
+from helmidem.inputs.reader import Reading
+from helmidem.model import Remote, ValueInput, ValuePath
+from helmidem.model.release import DeployerSettings, Found, ValuesTarget
 
 _OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 _COMMIT = "abcdef0123456789abcdef0123456789abcdef01"  # stands for the commit, which one sync does not change
 
 
-def releases(application: DeployerObject, context: Context, under: ValuePath = ()) -> Iterator[Release]:
+def readings(context: Context) -> Iterator[Reading]:
+    for application in context.manifests.deploying("argoproj.io", "Application"):
+        yield Reading(application.root.file, partial(releases, application, context))
+
+
+def releases(application: DeployerObject, context: Context, under: ValuePath = ()) -> Iterator[Found]:
     """One for each source that is a chart. `under` leads to the Application in its file."""
     spec = application.spec
     for source in sources_of(spec):
@@ -28,7 +37,7 @@ def releases(application: DeployerObject, context: Context, under: ValuePath = (
         with builder.reading():
             is_chart = _Source(application, source, builder).read(under)
         if is_chart:
-            yield builder.release()
+            yield builder.result()
 
 
 def sources_of(spec: YamlNode) -> list[YamlNode]:
@@ -44,6 +53,8 @@ def sources_of(spec: YamlNode) -> list[YamlNode]:
 
 
 class _Source:
+    """One source of an Application, read into a release."""
+
     def __init__(self, application: DeployerObject, source: YamlNode, builder: ReleaseBuilder) -> None:
         self.application, self.source, self.builder = application, source, builder
         self.spec = application.spec
@@ -52,7 +63,7 @@ class _Source:
         self.remote: Remote | None = None
 
     def read(self, under: ValuePath) -> bool:
-        """Fill in the draft. False if the source turns out to be no chart."""
+        """Fill in the builder. False if the source turns out to be no chart."""
         destination = self.spec["destination"]
         cluster = destination["server"].text or destination["name"].text
         self.builder.set(namespace=destination["namespace"].text or self.builder.context.common.namespace)
@@ -70,6 +81,9 @@ class _Source:
         # A valuesObject beside `values` would switch `values` off, so a fix goes into whichever is in use.
         inline = "values" if helm["values"] and helm["valuesObject"].value is None else "valuesObject"
         self._describe_origin(under, inline)
+        form: Literal["map", "text"] = "text" if inline == "values" else "map"
+        target = ValuesTarget(str(self.source.file), self.application.root.line, helm[inline].keys, form)
+        self.builder.set(values_target=target, deployer_settings=_settings(self.application, helm))
         self._add_files(helm)
         if helm[inline]:
             self.builder.values.append(helm[inline].as_values())
@@ -127,7 +141,7 @@ class _Source:
             ignore_differences=tuple(rule.map for rule in rules),
             respects_ignore_differences="RespectIgnoreDifferences=true" in options,
             rule_lines=tuple(rule.line for rule in rules),
-            shares_rules=bool(under) or sum(bool(each["chart"] or each["path"]) for each in listed) > 1,
+            shares_rules=bool(under) or sum(bool(source["chart"] or source["path"]) for source in listed) > 1,
         )
 
     def _expanded(self, text: str) -> str:
@@ -171,7 +185,7 @@ class _Source:
         if "://" in entry:
             raise HelmidemError("values are not downloaded; pass a copy with -f")
         first, _, rest = entry.partition("/")
-        referenced = next((each for each in self.spec["sources"].items if f"${each['ref'].text}" == first), None)
+        referenced = next((other for other in self.spec["sources"].items if f"${other['ref'].text}" == first), None)
         if referenced:
             entry = self._expanded(rest)
             fixed = re.split(r"[^/]*[*?\[]", entry)[0]
@@ -219,6 +233,15 @@ class _Source:
                 content, file = self._packed()[str(file)], self.builder.context.session.helm.new_folder() / "file"
                 file.write_bytes(content)
             self.builder.values.append(ValueInput("--set-file", f"{name}={_escaped(str(file))}"))
+
+
+def _settings(application: DeployerObject, helm: YamlNode) -> DeployerSettings:
+    compare_options = application.root.at("metadata", "annotations", "argocd.argoproj.io/compare-options").text
+    return DeployerSettings(
+        sync_options=frozenset(application.spec.at("syncPolicy", "syncOptions").texts),
+        compare_options=frozenset(option.strip() for option in compare_options.split(",") if option.strip()),
+        crds_on_upgrade=False if helm["skipCrds"].flag else None,
+    )
 
 
 def _matching(pattern: str, names: Iterable[str]) -> list[str]:

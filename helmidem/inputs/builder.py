@@ -5,28 +5,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from helmidem import files, values
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths, remotes
-from helmidem.inputs.checkouts import Checkouts
-from helmidem.inputs.documents import DeployerObject, YamlNode
+from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject, YamlNode
+from helmidem.inputs.reader import Context
 from helmidem.model import Origin, Release, Remote, ValueInput, ValuePath
-from helmidem.session import Session
+from helmidem.model.release import ToCheck, Unreadable
 
-# Set in place of a value that cannot be read, so that the chart does not fall back on generating one.
-UNRESOLVED_TEXT = "unresolved"
+__all__ = ["UNRESOLVED_TEXT", "VARIABLE", "Context", "ReleaseBuilder", "builder_of", "expand"]
+
 VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|([*#$@!?\d-]|\w+))", re.ASCII)
 
 
-class Context(NamedTuple):
-    common: Release  # what the command line says
-    session: Session
-    checkouts: Checkouts
-
-
 class ReleaseBuilder:
+    """A release under construction. `result` gives it, or says why it is unreadable."""
+
     def __init__(self, context: Context, deployer: str, kind: str, place: YamlNode, values_at: ValuePath) -> None:
         self.context = context
         self.origin = Origin(str(place.file), place.line, kind, values_at)
@@ -35,6 +31,7 @@ class ReleaseBuilder:
         self.notes: list[str] = []
         self.secrets: list[str] = []
         self.read_from = [place.file]
+        self.failure: str | None = None
         self._release = replace(context.common, chart="unknown", deployers=context.common.deployers or (deployer,))
 
     def set(self, **fields: Any) -> None:
@@ -79,15 +76,19 @@ class ReleaseBuilder:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """A fault in the block becomes this release's error, and leaves the other releases alone."""
+        """A fault in the block makes this release unreadable, and leaves the other releases alone."""
         try:
             yield
         except HelmidemError as error:
-            self.set(error=str(error))
+            self.failure = str(error)
         except OSError as error:
-            self.set(error=f"cannot read {error.filename}: {error.strerror}")
+            self.failure = f"cannot read {error.filename}: {error.strerror}"
+
+    def result(self) -> ToCheck:
+        return Unreadable(self.release(), self.failure) if self.failure else self.release()
 
     def release(self) -> Release:
+        """As much as has been read so far."""
         return replace(
             self._release,
             origin=self.origin,

@@ -11,13 +11,17 @@ from helmidem.errors import HelmidemError
 from helmidem.inputs import paths
 
 
-class Found(NamedTuple):
+class LocalCopy(NamedTuple):
+    """The folder that stands for a git repository, with what is in doubt about that."""
+
     root: Path
     notes: tuple[str, ...] = ()
     unresolved: tuple[str, ...] = ()
 
 
 class _Checkout(NamedTuple):
+    """A git work tree."""
+
     root: Path
     remotes: frozenset[str]
     branch: str
@@ -30,7 +34,7 @@ class Checkouts:
         self._known: dict[Path, _Checkout | None] = {}
         self._named = list(dict.fromkeys(filter(None, map(self._holding, named))))
 
-    def find(self, url: str, revision: str, path: str, near: Path) -> Found:
+    def find(self, url: str, revision: str, path: str, near: Path) -> LocalCopy:
         """The checkout of `url`, or else the one that holds the deployer's file `near`, if `path` is in it."""
         own, wanted, shown = self._holding(near), _identity(url), without_login(url)
         known = [checkout for checkout in (own, *self._named) if checkout]
@@ -38,7 +42,7 @@ class Checkouts:
         if revision not in ("", "HEAD", "main", "master", *(checkout.branch for checkout in known)):
             notes.append(f"{shown} was read from the working tree, not at the revision {revision}")
         if same := next((checkout for checkout in known if wanted in checkout.remotes), None):
-            return Found(same.root, tuple(notes))
+            return LocalCopy(same.root, tuple(notes))
         # Outside git there is no telling where the repository starts.
         roots = [own.root] if own else [_like(near, folder) for folder in _folders_above(near)[:-1]]
         root = next((root for root in roots if (root / path.lstrip("/")).exists()), None)
@@ -47,8 +51,8 @@ class Checkouts:
         # A fork or a mirror keeps the repository's name.
         if own and own.remotes and wanted.rpartition("/")[2] not in {url.rpartition("/")[2] for url in own.remotes}:
             doubt = f"{shown} is not a remote of this checkout, whose files were used in its place"
-            return Found(root, tuple(notes), (f"{doubt}; clone it and name its folder too",))
-        return Found(root, (*notes, f"the local files were taken for {shown}"))
+            return LocalCopy(root, tuple(notes), (f"{doubt}; clone it and name its folder too",))
+        return LocalCopy(root, (*notes, f"the local files were taken for {shown}"))
 
     def local_root(self, url: str | None, path: str, near: Path) -> Path | None:
         """As `find`, but None unless there is good reason to think it local. No `url` means `near`'s own."""

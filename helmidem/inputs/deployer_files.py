@@ -1,93 +1,74 @@
-"""YAML files in, the releases that deployers would make of them out."""
+"""Files in, the releases that deployers would make of them out."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from helmidem.errors import HelmidemError
+from helmidem.failures import failure_of
 from helmidem.inputs import applicationset, argocd, flux, helmfile, kustomize, operator, paths
-from helmidem.inputs.builder import Context
 from helmidem.inputs.checkouts import Checkouts
-from helmidem.inputs.documents import DeployerObject, Shelf, YamlNode
-from helmidem.inputs.flux_objects import Objects, substituted
-from helmidem.model import Release
+from helmidem.inputs.documents import Shelf
+from helmidem.inputs.manifests import Manifests
+from helmidem.inputs.reader import Context, Reader
+from helmidem.model.release import Found, PassedOver, Release, Unreadable, release_in
 from helmidem.session import Session
 
-_GROUPS = {"Application": "argoproj.io", "ApplicationSet": "argoproj.io", "HelmRelease": "helm.toolkit.fluxcd.io"}
-_FOR_FLUX = (*flux.SOURCE_KINDS, "ConfigMap", "Secret", "SealedSecret")
+READERS: tuple[Reader, ...] = (
+    argocd.readings,
+    applicationset.readings,
+    flux.readings,
+    operator.readings,
+    helmfile.readings,
+)
 
 
-def releases_in(given: Sequence[Path], named: Collection[Path], common: Release, session: Session) -> list[Release]:
-    """`given` holds the YAML files found at the paths that the user `named`."""
-    context, shelf = Context(common, session, Checkouts(named)), Shelf()
+def releases_in(given: Sequence[Path], named: Collection[Path], common: Release, session: Session) -> list[Found]:
+    """`given` holds the files found at the paths that the user `named`."""
     files = list({file.resolve(): paths.normal(file) for file in given if file.is_file()}.values())
-    by_name = set(map(paths.normal, named))
-    helmfiles, watches = [], []
-    for file in files:
-        try:
-            if helmfile.is_helmfile(file, file in by_name):
-                helmfiles.append(file)
-            elif (file in by_name or "watches" in file.name) and (shelf.kinds_in(file) or file.stem == "watches"):
-                watches += operator.watches_in(file)
-        except HelmidemError as error:
-            shelf.broken[file] = error
-    manifests = [file for file in files if file not in helmfiles and file.suffix != ".gotmpl"]
-    kinds = {*_GROUPS, *(str(watch["kind"].value) for watch in watches)}
-    built = kustomize.Builder(shelf, context.checkouts, kinds).build(manifests)
-    if any(document.kind == "HelmRelease" for document in built):
-        built = kustomize.Builder(shelf, context.checkouts, {*kinds, *_FOR_FLUX}).build(manifests)
-    releases = [*_releases(built, watches, context), *helmfile.releases(helmfiles, context)]
+    shelf, checkouts = Shelf(), Checkouts(named)
+    manifests = Manifests(files, shelf, checkouts)
+    context = Context(common, session, files, set(map(paths.normal, named)), checkouts, shelf, manifests)
+    found: list[Found] = []
+    claimed: set[Path] = set()
+    for reader in READERS:
+        for reading in reader(context):
+            claimed.add(reading.file)
+            try:
+                found.extend(reading.read())
+            except Exception as error:
+                found.append(_unreadable(reading.file, error, common))
+    return _distinct([*found, *_broken_files(context, claimed)])
+
+
+def _broken_files(context: Context, claimed: Collection[Path]) -> Iterator[Unreadable]:
+    """Of the files that do not parse, those that are a deployer's, and not some other YAML or a template."""
+    shelf, groups = context.shelf, context.manifests.asked_for
     for file, fault in shelf.broken.items():
         is_overlay = file.name in kustomize.FILE_NAMES or "Kustomization" in shelf.kinds_in(file)
-        if (
-            file in by_name
-            or file.stem == "watches"
-            or (is_overlay and shelf.holds(kinds))
-            or _looks_deployed(file, watches)
-        ):
-            releases.append(_failed(file, fault, context))
-    # Overlays that leave a release as it is make it no second release.
-    distinct = {str(vars(replace(release, variant=None, read_from=()))): release for release in reversed(releases)}
-    return list(reversed(distinct.values()))
+        text = shelf.glance(file).decode(errors="replace")
+        holds_release = any(
+            f"{group}/" in text and re.search(rf"(?m)^kind:\W*{re.escape(kind)}\b", text)
+            for kind, group in groups.items()
+        )
+        is_unclaimed = file in context.named and file not in claimed
+        if is_unclaimed or holds_release or not text or (is_overlay and shelf.holds(groups)):
+            yield _unreadable(file, fault, context.common)
 
 
-def _releases(built: Sequence[DeployerObject], watches: Sequence[YamlNode], context: Context) -> Iterator[Release]:
-    as_written, documents = Objects(built), []
-    for document in built:
-        try:
-            documents.append(substituted(document, as_written))
-        except HelmidemError as error:
-            documents.append(document.lacking(str(error)))
-    objects = Objects(documents)
-    for document in documents:
-        try:
-            if _GROUPS.get(document.kind) != document.group:
-                continue
-            if document.kind == "HelmRelease":
-                yield flux.release(document, objects, context)
-            else:
-                yield from (argocd if document.kind == "Application" else applicationset).releases(document, context)
-        except HelmidemError as error:
-            yield _failed(document.root.file, error, context)
-    for watch in watches:
-        try:
-            yield from operator.releases(watch, documents, context)
-        except HelmidemError as error:
-            yield _failed(watch.file, error, context)
+def _unreadable(file: Path, error: Exception, common: Release) -> Unreadable:
+    release = replace(common, chart=str(file), read_from=(str(file),))
+    return Unreadable(release, str(error) if isinstance(error, HelmidemError) else failure_of(release, error))
 
 
-def _looks_deployed(file: Path, watches: Sequence[YamlNode]) -> bool:
-    """Whether a file that does not parse is a deployer's, and not some other YAML or a template."""
-    groups = _GROUPS | {str(watch["kind"].value): str(watch["group"].value) for watch in watches}
-    try:
-        text = file.read_text(errors="replace")
-    except OSError:
-        return True
-    return any(
-        f"{group}/" in text and re.search(rf"(?m)^kind:\W*{re.escape(kind)}\b", text) for kind, group in groups.items()
-    )
-
-
-def _failed(file: Path, error: HelmidemError, context: Context) -> Release:
-    return replace(context.common, chart=str(file), error=str(error), read_from=(str(file),))
+def _distinct(found: Iterable[Found]) -> list[Found]:
+    """Overlays that leave a release as it is make it no second release."""
+    distinct: dict[object, Found] = {}
+    for item in found:
+        if isinstance(item, PassedOver):
+            distinct.setdefault(item, item)
+        else:
+            reason = item.reason if isinstance(item, Unreadable) else None
+            distinct.setdefault((str(vars(replace(release_in(item), variant=None, read_from=()))), reason), item)
+    return list(distinct.values())

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths, remotes
 from helmidem.inputs.flags import value_inputs, values_file
 from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release, Remote, ValueInput
+from helmidem.model.release import Found, PassedOver, ToCheck, Unreadable, release_in
 from helmidem.session import Session
 
 _CI_VALUES = "ci/*-values.yaml"
@@ -20,8 +22,23 @@ _NOTHING_HERE = (
 )
 
 
+class Discovery(NamedTuple):
+    """What was found at the paths that the user named."""
+
+    releases: list[ToCheck]
+    passed_over: list[PassedOver]
+
+
 def discover(named: Sequence[str | os.PathLike[str]], session: Session) -> list[Release]:
-    """Each release once, in a fixed order. A path that leads to none becomes a release with an `error`."""
+    return list(map(flattened, find_releases(named, session).releases))
+
+
+def flattened(found: ToCheck) -> Release:
+    return replace(found.release, error=found.reason) if isinstance(found, Unreadable) else found
+
+
+def find_releases(named: Sequence[str | os.PathLike[str]], session: Session) -> Discovery:
+    """Each release once, in a fixed order. A path that leads to nothing becomes an `Unreadable`."""
     options = session.options
     if options.repo and not named:
         raise HelmidemError("--repo needs the name of a chart: helmidem check --repo URL NAME")
@@ -35,17 +52,21 @@ def discover(named: Sequence[str | os.PathLike[str]], session: Session) -> list[
         deployers=tuple(options.deployers),
         skips_schema=options.skip_schema_validation,
     )
-    releases: list[Release] = []
+    releases: list[ToCheck] = []
     found: dict[Path, list[Path]] = {}
-    for argument in dict.fromkeys(os.fspath(each) for each in named or ["."]):
+    for argument in dict.fromkeys(os.fspath(path) for path in named or ["."]):
         try:
             if remote := remotes.named(argument, options, session.fetcher):
                 releases += _remote_releases(remote, common, session)
             else:
                 found[Path(argument)] = _found_at(Path(argument))
         except HelmidemError as error:
-            releases.append(replace(common, chart=without_login(argument), error=str(error)))
-    return _local_releases(found, common, session) + releases
+            releases.append(Unreadable(replace(common, chart=without_login(argument)), str(error)))
+    local = _local_releases(found, common, session)
+    return Discovery(
+        [item for item in local if not isinstance(item, PassedOver)] + releases,
+        sorted(item for item in local if isinstance(item, PassedOver)),
+    )
 
 
 def _found_at(path: Path) -> list[Path]:
@@ -60,15 +81,15 @@ def _found_at(path: Path) -> list[Path]:
             return list(paths.walk(path))
     except OSError as error:
         raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
-    return [path] if path.name.endswith((*paths.ARCHIVE_SUFFIXES, *paths.YAML_SUFFIXES, ".json")) else []
+    return [path] if path.name.endswith((*paths.ARCHIVE_SUFFIXES, ".json")) or paths.may_deploy(path) else []
 
 
 def _is_chart(found: Path) -> bool:
     return found.name.endswith(paths.ARCHIVE_SUFFIXES) or found.is_dir()
 
 
-def _local_releases(found: dict[Path, list[Path]], common: Release, session: Session) -> list[Release]:
-    deployed: list[Release] = []
+def _local_releases(found: dict[Path, list[Path]], common: Release, session: Session) -> list[Found]:
+    deployed: list[Found] = []
     if files := [path for listed in found.values() for path in listed if not _is_chart(path)]:
         from helmidem.inputs.deployer_files import releases_in  # a chart alone does not pay for the import
 
@@ -76,31 +97,34 @@ def _local_releases(found: dict[Path, list[Path]], common: Release, session: Ses
             deployed = releases_in(files, list(found), common, session)
         except OSError as error:
             raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
-    in_use = {Path(release.path).resolve() for release in deployed if release.path}
+    installed = [release_in(item).path for item in deployed if not isinstance(item, PassedOver)]
+    in_use = {Path(path).resolve() for path in installed if path}
     # A chart that a deployer installs is checked with that deployer's values, not with its defaults too.
     in_use -= {path.resolve() for path in found}
-    releases: list[Release] = []
+    releases: list[Found] = []
     seen: set[Path] = set()
     for argument, listed in found.items():
         charts = list(filter(_is_chart, listed))
         if not charts and not (listed and deployed):
-            releases.append(replace(common, chart=str(argument), error=_NOTHING_HERE))
+            releases.append(Unreadable(replace(common, chart=str(argument)), _NOTHING_HERE))
         for chart in charts:
             if (place := chart.resolve()) not in seen:
                 seen.add(place)
                 release = replace(common, chart=str(chart), path=str(chart))
-                releases += [release] * (place not in in_use)
-                releases += _ci_variants(chart, release) if session.options.ci_values else ()
+                if place not in in_use:
+                    releases.append(release)
+                if session.options.ci_values:
+                    releases += _ci_variants(chart, release)
     return releases + deployed
 
 
-def _ci_variants(chart: Path, release: Release) -> Iterator[Release]:
+def _ci_variants(chart: Path, release: Release) -> Iterator[ToCheck]:
     for file in sorted(chart.glob(_CI_VALUES)):
         variant = replace(release, variant=f"ci/{file.name}")
         try:
             yield replace(variant, values=(values_file(file), *release.values))
         except HelmidemError as error:
-            yield replace(variant, error=str(error))
+            yield Unreadable(variant, str(error))
 
 
 def _remote_releases(remote: Remote, common: Release, session: Session) -> list[Release]:

@@ -1,115 +1,28 @@
-"""The objects in deployers' files, with getters whose errors name the file, the line and the key."""
+"""The Kubernetes objects in deployers' files."""
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import yaml
+from helmidem import files, values
+from helmidem.errors import HelmidemError
+from helmidem.inputs.yaml_node import YamlNode, parts_in
 
-from helmidem import files, limits, values, yamlio
-from helmidem.errors import HelmidemError, LimitError
-from helmidem.model import ValueInput
+__all__ = ["UNRESOLVED_TEXT", "DeployerObject", "Shelf", "YamlNode", "parts_in"]
 
+# Set in place of a value that cannot be read, so that the chart does not fall back on generating one.
+UNRESOLVED_TEXT = "unresolved"
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
 _KIND = re.compile(rb"""kind["']?\s*:\s*(?:&\S+\s+)?["']?(\w+)""")
 
 
 @dataclass(frozen=True, eq=False)
-class YamlNode:
-    """A value in a file. What is missing is a Part too, whose value is None."""
-
-    value: Any
-    file: Path
-    line: int = 1
-    path: str = ""
-    node: yaml.Node | None = None  # what it was read from; patches and templates may have changed it since
-
-    def __bool__(self) -> bool:
-        return bool(self.value)
-
-    def __getitem__(self, key: str) -> YamlNode:
-        pairs = self.node.value if isinstance(self.node, yaml.MappingNode) else ()
-        name, node = next((pair for pair in reversed(pairs) if pair[0].value == key), (None, None))
-        line = name.start_mark.line + 1 if name else self.line
-        return YamlNode(self.map.get(key), self.file, line, f"{self.path}.{key}".removeprefix("."), node)
-
-    def at(self, *keys: str) -> YamlNode:
-        return self[keys[0]].at(*keys[1:]) if keys else self
-
-    def fault(self, problem: str) -> HelmidemError:
-        return HelmidemError(f"{self.file}:{self.line}: {self.path or 'the document'} {problem}")
-
-    @property
-    def map(self) -> dict[str, Any]:
-        if not isinstance(self.value, dict | None):
-            raise self.fault("must be a map")
-        return self.value or {}
-
-    @property
-    def items(self) -> list[YamlNode]:
-        if not isinstance(self.value, list | None):
-            raise self.fault("must be a list")
-        listed = self.value or []
-        nodes = self.node.value if isinstance(self.node, yaml.SequenceNode) else []
-        return [
-            YamlNode(value, self.file, node.start_mark.line + 1 if node else self.line, f"{self.path}[{index}]", node)
-            for index, (value, node) in enumerate(zip(listed, nodes + [None] * len(listed), strict=False))
-        ]
-
-    @property
-    def text(self) -> str:
-        if isinstance(self.value, dict | list | float):  # as a number, the version 1.10 would be 1.1
-            raise self.fault("must be a string" + "; put it in quotes" * isinstance(self.value, float))
-        if "\0" in str(self.value):
-            raise self.fault("holds a NUL character")
-        return "" if self.value is None else self.value if isinstance(self.value, str) else json.dumps(self.value)
-
-    @property
-    def texts(self) -> list[str]:
-        return [item.text for item in self.items]
-
-    @property
-    def required(self) -> str:
-        if not self.text:
-            raise self.fault("is missing")
-        return self.text
-
-    @property
-    def flag(self) -> bool:
-        if not isinstance(self.value, bool | None):
-            raise self.fault("must be true or false")
-        return bool(self.value)
-
-    def as_values(self) -> ValueInput:
-        """A map, or a string of YAML, as a values file whose lines are those of the deployer's file."""
-        if isinstance(self.value, str):
-            is_block = isinstance(self.node, yaml.ScalarNode) and self.node.style == "|"
-            text = "\n" * (self.line - 1 + is_block) + self.value.removeprefix("\ufeff")
-        else:
-            text = self._as_written() or "\n" * self.line + yamlio.dump(self.map)
-        content = text.encode(errors="replace")
-        values.from_file(content, str(self.file))
-        return ValueInput("--values", str(self.file), content)
-
-    def _as_written(self) -> str | None:
-        if not isinstance(self.node, yaml.MappingNode) or not self.file.is_file():
-            return None
-        start, end = self.node.start_mark, self.node.end_mark
-        lines = files.read(self.file).decode("utf-8-sig", errors="replace").split("\n")
-        text = "\n".join([""] * start.line + lines[start.line : end.line] + [""])
-        try:
-            return text if yamlio.load(text) == self.value else None
-        except HelmidemError:  # it uses an anchor from outside itself
-            return None
-
-
-@dataclass(frozen=True, eq=False)
 class DeployerObject:
-    """A Kubernetes object."""
+    """A Kubernetes object as it is deployed, with the files that it was made from."""
 
     root: YamlNode
     overlay: str = ""  # the outermost kustomization that it was reached through
@@ -156,35 +69,28 @@ class DeployerObject:
         return replace(self, unresolved=(*self.unresolved, *unresolved))
 
 
-def parts_in(file: Path) -> list[YamlNode]:
-    nodes = yamlio.compose_all(files.read(file), str(file))
-    parts = [YamlNode(yamlio.construct(node), file, node.start_mark.line + 1, "", node) for node in nodes]
-    if sum(_size(part.value, {}) for part in parts) > limits.OUTPUT_BYTES // 100:
-        raise LimitError(f"{file}: too large, once its YAML aliases are written out")
-    return [part for part in parts if part.value is not None]
-
-
-def _size(tree: Any, known: dict[int, int]) -> int:
-    if isinstance(tree, dict | list) and id(tree) not in known:
-        known[id(tree)] = 1 + sum(_size(child, known) for child in (tree.values() if isinstance(tree, dict) else tree))
-    return known.get(id(tree), 1)
-
-
 class Shelf:
-    """Parses a file once, and only if its text names a kind that is asked for."""
+    """The files read so far. One is parsed once, and only if its text names a kind that is asked for."""
 
     def __init__(self) -> None:
         self.broken: dict[Path, HelmidemError] = {}
+        self._contents: dict[Path, bytes] = {}
         self._kinds: dict[Path, set[str]] = {}
         self._documents: dict[Path, list[DeployerObject]] = {}
 
+    def glance(self, file: Path) -> bytes:
+        """A file's text, to tell by a pattern whose it is. It has no BOM, and is empty if it cannot be read."""
+        if file not in self._contents:
+            try:
+                content = files.read(file) if file.is_file() else b""
+            except HelmidemError as error:
+                self.broken[file], content = error, b""
+            self._contents[file] = content.replace(b"\0", b"").lstrip(_BYTE_ORDER_MARKS)  # UTF-16 is YAML too
+        return self._contents[file]
+
     def kinds_in(self, file: Path) -> set[str]:
         if file not in self._kinds:
-            try:
-                text = file.read_bytes().replace(b"\0", b"") if file.is_file() else b""  # UTF-16 is YAML too
-            except OSError as error:
-                self.broken[file], text = HelmidemError(f"cannot read {file}: {error.strerror}"), b""
-            self._kinds[file] = {kind.decode() for kind in _KIND.findall(text)}
+            self._kinds[file] = {kind.decode() for kind in _KIND.findall(self.glance(file))}
         return self._kinds[file]
 
     def holds(self, kinds: Collection[str]) -> bool:

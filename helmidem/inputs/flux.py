@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 
 from helmidem import files, values, yamlio
 from helmidem.errors import HelmidemError
@@ -13,13 +14,22 @@ from helmidem.inputs.builder import UNRESOLVED_TEXT, Context, ReleaseBuilder, bu
 from helmidem.inputs.checkouts import inside
 from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.flux_objects import Objects, data_of
-from helmidem.model import Release, Remote, ValueInput
+from helmidem.inputs.reader import Reading
+from helmidem.model import Remote, ValueInput
+from helmidem.model.release import DeployerSettings, ToCheck, ValuesTarget
 
 SOURCE_KINDS = ("HelmRepository", "GitRepository", "OCIRepository", "HelmChart")
 _LONGEST_NAME = 53
 
 
-def release(document: DeployerObject, objects: Objects, context: Context) -> Release:
+def readings(context: Context) -> Iterator[Reading]:
+    if documents := context.manifests.deploying("helm.toolkit.fluxcd.io", "HelmRelease"):
+        objects = Objects(context.manifests.of_kinds(*SOURCE_KINDS, "ConfigMap", "Secret", "SealedSecret"))
+        for document in documents:
+            yield Reading(document.root.file, partial(_releases, document, objects, context))
+
+
+def _releases(document: DeployerObject, objects: Objects, context: Context) -> Iterator[ToCheck]:
     builder = builder_of(document, context, "flux", ("spec", "values"))
     with builder.reading():
         spec = document.spec
@@ -29,6 +39,8 @@ def release(document: DeployerObject, objects: Objects, context: Context) -> Rel
             namespace=target,
             cluster=spec.at("kubeConfig", "secretRef", "name").text,
             skips_schema=spec.at("install", "disableSchemaValidation").flag,
+            deployer_settings=_settings(spec),
+            values_target=ValuesTarget(str(spec.file), document.root.line, spec["values"].keys),
         )
         _find_chart(document, objects, builder)
         builder.values += _values_from(document, objects, builder)
@@ -36,7 +48,15 @@ def release(document: DeployerObject, objects: Objects, context: Context) -> Rel
             builder.values.append(spec["values"].as_values())
         if spec["postRenderers"].items:
             builder.unresolved.append("its postRenderers change the manifests after Helm, and are not applied")
-    return builder.release()
+    yield builder.result()
+
+
+def _settings(spec: YamlNode) -> DeployerSettings:
+    return DeployerSettings(
+        disabled_hooks=frozenset(action for action in ("install", "upgrade") if spec.at(action, "disableHooks").flag),
+        drift_detection=spec["driftDetection"].map or None,
+        crds_on_upgrade=True if spec.at("upgrade", "crds").text == "CreateReplace" else None,
+    )
 
 
 def _shortened(name: str) -> str:

@@ -10,8 +10,7 @@ from typing import Any
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
-from helmidem.inputs.builder import UNRESOLVED_TEXT
-from helmidem.inputs.documents import DeployerObject, YamlNode
+from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject, YamlNode
 
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
 _VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)(?:(:?[-=])([^}]*)|([^}]*))\}")

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,36 +16,40 @@ from helmidem.errors import HelmidemError, ProgramError
 from helmidem.inputs import paths, remotes
 from helmidem.inputs.builder import Context, ReleaseBuilder
 from helmidem.inputs.documents import YamlNode
-from helmidem.model import Release, Remote, ValueInput
+from helmidem.inputs.reader import Reading
+from helmidem.model import Remote, ValueInput
+from helmidem.model.release import ToCheck
 
 _NAME = re.compile(r"(.*[._-])?helmfile([._-].*)?\.ya?ml(\.gotmpl)?")
 _STATE = re.compile(r"(?m)^---\n#  Source: (.*)\n")
 _NOT_APPLIED = ("jsonPatches", "strategicMergePatches", "transformers", "dependencies", "postRenderer")
 
 
-def is_helmfile(file: Path, named: bool) -> bool:
+def readings(context: Context) -> Iterator[Reading]:
+    """The outermost first, since a helmfile that another takes in may need that one's values."""
+    helmfiles = [file for file in context.files if _is_helmfile(file, context)]
+    built: set[Path] = set()
+    for file in sorted(helmfiles, key=lambda file: (len(file.absolute().parts), not file.name.startswith("helmfile."))):
+        yield Reading(file, partial(_releases, file, built, context))
+
+
+def _is_helmfile(file: Path, context: Context) -> bool:
     """By its name and its text. A file that the user named needs only the text."""
-    if not (named or _NAME.fullmatch(file.name) or file.parent.name == "helmfile.d") or not file.is_file():
+    if not (file in context.named or _NAME.fullmatch(file.name) or file.parent.name == "helmfile.d"):
         return False
     keys = rb"releases|helmfiles" + rb"|bases" * (file.name not in ("kustomization.yaml", "kustomization.yml"))
     is_default = file.name in ("helmfile.yaml", "helmfile.yaml.gotmpl")
-    return is_default or bool(re.search(rb"(?m)^(?:\xef\xbb\xbf)?(?:%b):" % keys, files.read(file)))
+    return is_default or bool(re.search(rb"(?m)^(?:%b):" % keys, context.shelf.glance(file)))
 
 
-def releases(helmfiles: Sequence[Path], context: Context) -> Iterator[Release]:
-    """The outermost first, since a helmfile that another takes in may need that one's values."""
-    built: set[Path] = set()
-    for file in sorted(helmfiles, key=lambda file: (len(file.absolute().parts), not file.name.startswith("helmfile."))):
-        if file.resolve() in built:
-            continue
-        try:
-            # Twice, because its own templates can be as random as a chart's.
-            first, second = _build(file, context), _build(file, context)
-            for state, again in zip(first, second, strict=False):
-                built.add(state.file.resolve())
-                yield from _releases_of(state, again, file, context)
-        except HelmidemError as error:
-            yield replace(context.common, chart=str(file), error=str(error), read_from=(str(file),))
+def _releases(file: Path, built: set[Path], context: Context) -> Iterator[ToCheck]:
+    if file.resolve() in built:
+        return
+    # Twice, because its own templates can be as random as a chart's.
+    first, second = _build(file, context), _build(file, context)
+    for state, again in zip(first, second, strict=False):
+        built.add(state.file.resolve())
+        yield from _releases_of(state, again, file, context)
 
 
 def _build(file: Path, context: Context) -> list[YamlNode]:
@@ -69,7 +74,7 @@ def _build(file: Path, context: Context) -> list[YamlNode]:
     return list(map(YamlNode, states, sources))
 
 
-def _releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Context) -> Iterator[Release]:
+def _releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Context) -> Iterator[ToCheck]:
     text = files.read(state.file).decode("utf-8-sig", errors="replace") if state.file.is_file() else ""
     for entry, repeated in zip(state["releases"].items, again["releases"].items, strict=False):
         if entry["installed"].value is False or not _enabled(entry["condition"].text, state["renderedvalues"].map):
@@ -91,7 +96,7 @@ def _releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Con
                 continue
             _add_values(entry, builder)
             _name_what_is_left(entry, state, builder)
-        yield builder.release()
+        yield builder.result()
 
 
 def _line_of(name: str, text: str) -> int:

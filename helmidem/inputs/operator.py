@@ -1,23 +1,43 @@
 """A Helm operator's watches.yaml, with the custom resources that it watches."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from helmidem.inputs import go_templates, paths, patterns
 from helmidem.inputs.builder import UNRESOLVED_TEXT, VARIABLE, Context, ReleaseBuilder, builder_of, expand
 from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
-from helmidem.model import Release, ValueInput
+from helmidem.inputs.reader import Reading
+from helmidem.model import ValueInput
+from helmidem.model.release import ToCheck
 
 
-def watches_in(file: Path) -> list[YamlNode]:
+def readings(context: Context) -> Iterator[Reading]:
+    for file in context.files:
+        may_be_one = (file in context.named or "watches" in file.name) and b"chart" in context.shelf.glance(file)
+        if file.stem == "watches" or (may_be_one and context.shelf.kinds_in(file) and _is_a_list(file, context)):
+            yield Reading(file, partial(_releases_in, file, context))
+
+
+def _is_a_list(file: Path, context: Context) -> bool:
+    return bool(re.match(rb"(?:\s|#.*+|---)*+(-\s|\[)", context.shelf.glance(file)))
+
+
+def _releases_in(file: Path, context: Context) -> Iterator[ToCheck]:
+    for watch in _watches_in(file):
+        yield from _releases(watch, context)
+
+
+def _watches_in(file: Path) -> list[YamlNode]:
     """The entries that name a chart. An Ansible operator's name a role or a playbook."""
     lists = [part for part in parts_in(file) if isinstance(part.value, list)]
     entries = [entry for part in lists for entry in part.items if isinstance(entry.value, dict)]
     return [entry for entry in entries if {"chart", "kind"} <= entry.map.keys()]
 
 
-def releases(watch: YamlNode, documents: Sequence[DeployerObject], context: Context) -> Iterator[Release]:
+def _releases(watch: YamlNode, context: Context) -> Iterator[ToCheck]:
     kind, group = watch["kind"].required, watch["group"].text
     # Only helm-operator-plugins has maxConcurrentReconciles in this file.
     plugins = bool(watch["maxConcurrentReconciles"])
@@ -25,9 +45,8 @@ def releases(watch: YamlNode, documents: Sequence[DeployerObject], context: Cont
     plugins = plugins or (context.common.deployers == ("operator-plugins",) and not watch["dryRunOption"])
     resources: list[DeployerObject | None] = [
         resource
-        for resource in documents
-        if (resource.group, resource.kind) == (group, kind)
-        and patterns.selects(watch["selector"], resource.root.at("metadata", "labels").map)
+        for resource in context.manifests.deploying(group, kind)
+        if patterns.selects(watch["selector"], resource.root.at("metadata", "labels").map)
     ]
     for resource in resources or [None]:
         if resource:
@@ -44,7 +63,7 @@ def releases(watch: YamlNode, documents: Sequence[DeployerObject], context: Cont
             if resource and resource.spec.map:
                 builder.values.append(resource.spec.as_values())
             _override(watch["overrideValues"], builder, plugins)
-        yield builder.release()
+        yield builder.result()
 
 
 def _chart_of(watch: YamlNode) -> Path:

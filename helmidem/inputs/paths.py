@@ -6,6 +6,8 @@ from pathlib import Path
 
 ARCHIVE_SUFFIXES = (".tgz", ".tar.gz")
 YAML_SUFFIXES = (".yaml", ".yml", ".yaml.gotmpl", ".yml.gotmpl")
+_TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
+_BESIDE_A_CHART = ("fleet.yaml", "fleet.yml")
 
 
 def is_chart(folder: Path) -> bool:
@@ -22,7 +24,12 @@ def owning_chart(path: Path) -> Path | None:
 
 
 def is_yaml(path: Path) -> bool:
-    return path.name.endswith(YAML_SUFFIXES)
+    return path.name.lower().endswith(YAML_SUFFIXES)
+
+
+def may_deploy(file: Path) -> bool:
+    """Whether a file's name is reason enough to show it to the readers."""
+    return is_yaml(file) or file.name.endswith(_TERRAFORM_SUFFIXES) or file.name == "Kustomization"
 
 
 def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
@@ -33,6 +40,7 @@ def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
     seen.add(folder.resolve())
     if is_chart(folder):
         yield folder
+        yield from (folder / name for name in _BESIDE_A_CHART if (folder / name).is_file())
         return
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith(".") or entry.name == "node_modules":
@@ -40,7 +48,9 @@ def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
         if entry.is_dir():
             yield from walk(entry, seen)
         elif (
-            is_yaml(entry) or _is_application(entry) or (entry.name.endswith(ARCHIVE_SUFFIXES) and _holds_chart(entry))
+            may_deploy(entry)
+            or _is_application(entry)
+            or (entry.name.endswith(ARCHIVE_SUFFIXES) and _holds_chart(entry))
         ):
             yield entry
 

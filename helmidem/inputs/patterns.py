@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from helmidem.inputs.documents import YamlNode
+from helmidem.manifests import selectors
 
 
 def is_glob(path: str) -> bool:
@@ -34,11 +35,10 @@ def _segments_match(pattern: list[str], path: list[str]) -> bool:
 
 
 def selects(selector: YamlNode, labels: Mapping[str, Any]) -> bool:
-    """Whether a Kubernetes label selector matches. An empty one matches everything."""
-    for expression in selector["matchExpressions"].items:
-        key, operator = expression["key"].text, expression["operator"].text
-        holds = labels.get(key) in expression["values"].texts if operator.endswith("In") else key in labels
-        if holds != (operator in ("In", "Exists")):
-            return False
-    wanted = selector["matchLabels"]
-    return all(labels.get(key) == wanted[key].text for key in wanted.map)
+    """Whether a label selector in a deployer's file matches. One of the wrong shape is refused, with its line."""
+    expressions = [
+        {"key": expression["key"].text, "operator": expression["operator"].text, "values": expression["values"].texts}
+        for expression in selector["matchExpressions"].items
+    ]
+    wanted = {key: selector["matchLabels"][key].text for key in selector["matchLabels"].map}
+    return selectors.selects({"matchLabels": wanted, "matchExpressions": expressions}, labels)

@@ -1,7 +1,7 @@
 """Releases: what to render, where it came from, and what a reader could not make a release of."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 ValuePath = tuple[str, ...]
@@ -113,3 +113,18 @@ class PassedOver(NamedTuple):
     file: str
     line: int
     reason: str
+
+
+ToCheck = Release | Unreadable
+Found = Release | Unreadable | PassedOver
+
+
+def release_in(found: ToCheck) -> Release:
+    """The release, or as much of it as could be read."""
+    return found.release if isinstance(found, Unreadable) else found
+
+
+def with_changes(found: ToCheck, **fields: Any) -> ToCheck:
+    """`dataclasses.replace` for a release that may be unreadable, and then stays so."""
+    release = replace(release_in(found), **fields)
+    return found._replace(release=release) if isinstance(found, Unreadable) else release

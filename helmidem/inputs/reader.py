@@ -1,0 +1,34 @@
+"""What every reader of deployers' files takes and gives."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from helmidem.inputs.checkouts import Checkouts
+from helmidem.inputs.documents import Shelf
+from helmidem.inputs.manifests import Manifests
+from helmidem.model.release import Found, Release
+from helmidem.session import Session
+
+
+class Context(NamedTuple):
+    """What readers have to read from."""
+
+    common: Release  # what the command line says
+    session: Session
+    files: Sequence[Path]  # all that were found and may be a deployer's
+    named: Collection[Path]  # the paths that the user named
+    checkouts: Checkouts
+    shelf: Shelf
+    manifests: Manifests  # the Kubernetes objects in `files`, as they are deployed
+
+
+class Reading(NamedTuple):
+    """One piece of a reader's work. Whatever it raises makes `file` unreadable, and leaves the rest alone."""
+
+    file: Path
+    read: Callable[[], Iterable[Found]]
+
+
+# A reader only picks out what is its own; all that can fail belongs in a `Reading`. They run in turn.
+Reader = Callable[[Context], Iterable[Reading]]
