@@ -63,7 +63,7 @@ def read(file: str) -> Entries:
         raise HelmidemError(f"{file}:{error.lineno}: {problem}; {again}") from None
     except UnicodeDecodeError:
         raise HelmidemError(f"{file} is not UTF-8; {again}") from None
-    except (KeyError, TypeError, ValueError, RecursionError):
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError):
         raise HelmidemError(f"{file} is not a helmidem baseline; name another file, or {again}") from None
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from helmidem.boundary import Boundary
 from helmidem.gate import ignores
 from helmidem.gate.inline import InlineIgnores
 from helmidem.gate.request import Request
@@ -47,7 +48,9 @@ def session_for(request: Request, options: Options) -> AbstractContextManager[Se
         explore=options.explore or config.explore,
         strict=options.strict or config.strict,
     )
-    return open_session(options, locate_helm=request.find_helm, head_start=request.head_start)
+    named = () if request.pre_commit else request.paths
+    boundary = Boundary.around(named, untrusted=options.untrusted, exclude=config.exclude)
+    return open_session(options, locate_helm=request.find_helm, head_start=request.head_start, boundary=boundary)
 
 
 def run_in(session: Session, request: Request, progress: Progress = no_progress) -> GateResult:

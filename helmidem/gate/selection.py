@@ -83,7 +83,7 @@ def _discover(searched: list[str], config: Config, changes: Changes | None, sess
     charts = [str(each) for place in places for each in paths.walk(place) if each.is_dir()]
     named = [*searched, *(chart for chart in charts if within(chart, map(Path, searched)))]
     if changes and not changes.may_concern_a_helmfile and all(Path(path).exists() for path in searched):
-        with open_session(session.options, locate_helm=_no_helm) as withheld:
+        with open_session(session.options, locate_helm=_no_helm, boundary=session.boundary) as withheld:
             return discover(named, withheld)
     return discover(named, session)
 

@@ -44,6 +44,8 @@ class RenderSpec:
     # Given Helm's output, it returns what is deployed, with each object's "# Source:" comment kept.
     post_renderer: Callable[[str], str] | None = field(default=None, repr=False)
     secrets: tuple[str, ...] = field(default=(), repr=False)  # texts among the values that no report may hold
+    # The files of the chart and of each subchart, once they are loaded. They tell `redact` what is secret.
+    chart_files: tuple[Mapping[str, bytes], ...] = field(default=(), repr=False, compare=False)
 
     def post_rendered(self, output: str) -> str:
         return self.post_renderer(output) if self.post_renderer else output
