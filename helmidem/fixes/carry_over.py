@@ -1,89 +1,100 @@
 """How an installed release keeps its credentials when a fix is applied, and which ones it cannot keep."""
 
-import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from helmidem import values
-from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.consequences import changes_data
-from helmidem.fixes.required_secrets import KeySource, RequiredSecret
-from helmidem.fixes.settings import PLACEHOLDER, Setting
+from helmidem.fixes.effect import SettingsEffect
+from helmidem.fixes.required_secrets import required_secrets, stored_key
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import Difference, Spot, value_at
 from helmidem.manifests.credentials import is_credential
 from helmidem.manifests.describe import decoded, is_base64_field
-from helmidem.manifests.render import Render, Resource
+from helmidem.manifests.render import Resource
+from helmidem.model.remedy import CarryOver, CurrentValue, RenderedField, Role, Setting, StoredKey
 
 
-class CarryOver:
-    """Lines for a shell: commands, and comments for what no command can do."""
+class _Landing(NamedTuple):
+    """A field that moved, and in which the fixed chart puts a placeholder. Tuples sort the best to read first."""
 
-    def __init__(self, original: Assessment, fixed: Render, stopped: Mapping[Spot, Difference]) -> None:
-        self._release = original.templates.release
-        self._stopped = stopped
-        self._before, self._after = ({each.key: each for each in one.resources()} for one in (original.render, fixed))
-        self._kept: list[str] = []  # the untouched render's values at the places that the commands read
+    is_part: bool
+    is_outside_data: bool
+    spot: Spot
+    as_base64: bool
 
-    def lines(self, successors: Sequence[RequiredSecret], settings: Sequence[Setting]) -> list[str]:
-        lines = [self._copy(each) for each in successors if any(each.keys.values())]
-        lines += filter(None, (self._read(setting) for setting in settings if setting.is_literal))
-        return [*lines, *self._lost()]
 
-    def _get(self, origin: KeySource) -> str:
-        resource, key = origin
-        self._kept += [_text(resource, pointers.join(f"/{section}", key)) for section in ("data", "stringData")]
-        path = "{.data." + key.replace(".", r"\.") + "}"
-        where = ["-n", resource.namespace or self._release.namespace, "-o", f"jsonpath={path}"]
-        command = shlex.join(["kubectl", "get", resource.kind.lower(), resource.name, *where])
-        return command + " | base64 -d" * (resource.kind == "Secret")
+def carry_over(effect: SettingsEffect, stopped: Mapping[Spot, Difference], namespace: str) -> CarryOver:
+    return _Planner(effect, stopped, namespace).plan()
 
-    def _copy(self, successor: RequiredSecret) -> str:
-        kind = ["secret", "generic"] if successor.kind == "Secret" else ["configmap"]
-        parts = [shlex.join(["kubectl", "create", *kind, successor.name, "-n", successor.namespace])]
-        if successor.kind == "Secret" and {"tls.crt", "tls.key"} <= successor.keys.keys():
-            parts.append("--type=kubernetes.io/tls")
-        for key, origin in successor.keys.items():
-            flag = f"--from-file={key}=" if origin else f"--from-literal={key}={PLACEHOLDER}"
-            parts.append(shlex.quote(flag) + (f"<({self._get(origin)})" if origin else ""))
-        return " \\\n  ".join(parts)
 
-    def _read(self, setting: Setting) -> str | None:
-        """Where the fixed chart puts this stand-in is where the installed release holds the value."""
-        stand_in, name = str(setting.value), values.dotted(setting.path)
-        places = []
-        for spot, difference in self._stopped.items():
-            old, new = (held.get(difference.resource.key) for held in (self._before, self._after))
-            if old and spot.change == "value":
-                stored, plain = str(value_at(new, spot.pointer)), _text(new, spot.pointer)
-                if stand_in in stored or stand_in in plain:
-                    places.append((stand_in not in (stored, plain), not changes_data(difference), spot, old, stored))
-        if not places:
+class _Planner:
+    """Follows each credential from the render without a fix to the one with it."""
+
+    def __init__(self, effect: SettingsEffect, stopped: Mapping[Spot, Difference], namespace: str) -> None:
+        self._effect, self._stopped, self._namespace = effect, stopped, namespace
+        self._before = {resource.key: resource for resource in effect.before.resources()}
+        self._after = {resource.key: resource for resource in effect.after.resources()}
+
+    def plan(self) -> CarryOver:
+        secrets = required_secrets(self._effect, self._namespace)
+        placeholders = [setting for setting in self._effect.settings if setting.role is Role.PLACEHOLDER]
+        current = [value for setting in placeholders if (value := self._current_value(setting))]
+        sources: list[StoredKey | RenderedField] = [value.source for value in current]
+        sources += [source for secret in secrets for source in secret.keys.values() if source]
+        carried = [text for text in map(self._text_at, sources) if text]
+        kept, lost = [], []
+        for field, text in self._credentials():
+            if any(other in text or text in other for other in carried):
+                kept.append(field)
+            else:
+                lost.append(field)
+        return CarryOver(secrets=tuple(secrets), values=tuple(current), kept=tuple(kept), lost=tuple(lost))
+
+    def _current_value(self, setting: Setting) -> CurrentValue | None:
+        """Where the fixed chart puts this placeholder is where the installed release holds the value."""
+        landing = min(self._landings(str(setting.value)), default=None)
+        if landing is None:
             return None
-        is_part, elsewhere, spot, old, stored = min(places, key=lambda place: place[:3])
-        if elsewhere:
-            self._kept.append(_text(old, spot.pointer))
-            command = shlex.join(["helm", "get", "manifest", self._release.name, "-n", self._release.namespace])
-            return f"{command}  {_comment(f'{name} is in {spot.label}, at {spot.pointer}')}"
-        command = self._get((old, pointers.split(spot.pointer)[1]))
-        if stored == stand_in and is_base64_field(spot.kind, spot.pointer):  # the chart wants it as it is stored
-            command = command.removesuffix(" | base64 -d")
-        return f"{command}  {_comment(f'{name} is inside this' if is_part else name)}"
+        old = self._before[self._stopped[landing.spot].resource.key]
+        if landing.is_outside_data:
+            return CurrentValue(setting.path, self._field(old, landing.spot.pointer), landing.is_part)
+        _, key = pointers.split(landing.spot.pointer)
+        return CurrentValue(setting.path, stored_key(old, key, self._namespace), landing.is_part, landing.as_base64)
 
-    def _lost(self) -> Iterator[str]:
-        kept = [text for text in self._kept if text]
-        for spot, difference in sorted(self._stopped.items(), key=lambda item: item[0]):
-            if is_credential(difference) and (old := self._before.get(difference.resource.key)):
-                now = _text(old, spot.pointer)
-                if now and not any(text in now or now in text for text in kept):
-                    yield _comment(f"{spot.label} {spot.pointer} cannot be carried over, and changes once")
+    def _landings(self, placeholder: str) -> Iterator[_Landing]:
+        for spot, difference in self._stopped.items():
+            if difference.resource.key in self._before and spot.change == "value":
+                new = self._after.get(difference.resource.key)
+                stored, plain = str(value_at(new, spot.pointer)), _plain_text(new, spot.pointer)
+                if placeholder in stored or placeholder in plain:
+                    as_base64 = stored == placeholder and is_base64_field(spot.kind, spot.pointer)
+                    yield _Landing(placeholder not in (stored, plain), not changes_data(difference), spot, as_base64)
+
+    def _credentials(self) -> Iterator[tuple[RenderedField, str]]:
+        for spot in sorted(self._stopped):
+            difference = self._stopped[spot]
+            old = self._before.get(difference.resource.key)
+            if old and is_credential(difference) and (text := _plain_text(old, spot.pointer)):
+                yield self._field(old, spot.pointer), text
+
+    def _field(self, resource: Resource, pointer: str) -> RenderedField:
+        return RenderedField(resource.kind, resource.name, resource.namespace or self._namespace, pointer)
+
+    def _text_at(self, source: StoredKey | RenderedField) -> str:
+        holder = next(
+            resource
+            for resource in self._before.values()
+            if (resource.kind, resource.name) == (source.kind, source.name)
+            and (resource.namespace or self._namespace) == source.namespace
+        )
+        if isinstance(source, RenderedField):
+            return _plain_text(holder, source.pointer)
+        texts = (_plain_text(holder, pointers.join(section, source.key)) for section in ("/stringData", "/data"))
+        return next(filter(None, texts), "")
 
 
-def _text(resource: Resource | None, pointer: str) -> str:
+def _plain_text(resource: Resource | None, pointer: str) -> str:
     value = value_at(resource, pointer)
     if not resource or value is pointers.MISSING:
         return ""
     return (decoded(str(value)) or "") if is_base64_field(resource.kind, pointer) else str(value)
-
-
-def _comment(text: str) -> str:
-    return "# " + " ".join(text.split())

@@ -1,66 +1,57 @@
-"""A solution as advice: what the user must make first, and how an installed release keeps its values."""
+"""A solution as the user gets it: what must be there first, and how an installed release keeps its values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from helmidem import values
 from helmidem.analysis.assess import Assessment
-from helmidem.fixes.carry_over import CarryOver
-from helmidem.fixes.required_secrets import RequiredSecret, RequiredSecrets
-from helmidem.fixes.safety import SettingsEffect
-from helmidem.fixes.search import Solution
+from helmidem.fixes.carry_over import carry_over
+from helmidem.fixes.choices import Solution
+from helmidem.fixes.effect import SettingsEffect
 from helmidem.fixes.settings import tree_of
-from helmidem.model import Finding, Fix, NeededSecret
+from helmidem.model.remedy import Controller, Formality, Role, Setting, ValuesFix, setting_name
 
 
-def as_fix(original: Assessment, solution: Solution) -> Fix:
-    settings = sorted(solution.settings, key=lambda setting: (setting.path[:-1], setting.supplied, setting.path))
+def as_fix(original: Assessment, solution: Solution) -> ValuesFix:
+    settings = [setting._replace(fallbacks=()) for setting in sorted(solution.settings, key=_place_in_a_file)]
     proof = solution.proof
-    change = SettingsEffect(original.render, proof.render, settings, ())
-    successors = RequiredSecrets(change, original.templates.release.namespace).successors()
+    effect = SettingsEffect(original.render, proof.render, settings, ())
+    stops = {finding.id for finding in original.findings} - {finding.id for finding in proof.findings}
     stopped = {
         spot: difference
         for finding, culprit in original.culprits.items()
         # A controller or a Job makes certificates anew, by design.
-        if finding not in proof.culprits and not (change.controlled and culprit.makes_certificates)
+        if finding in stops and not (effect.controlled and culprit.makes_certificates)
         for spot, difference in culprit.differences.items()
     }
-    supplied = (
-        (*each.path, "name") if isinstance(each.value, dict) else each.path for each in settings if each.supplied
-    )
-    return Fix(
-        complete=not proof.findings,
+    return ValuesFix(
+        settings=tuple(settings),
         values=tree_of(settings),
-        supply=tuple(map(values.dotted, supplied)),
-        needs=(*_needs(change, successors), *_formalities(solution)),
-        remaining=tuple(finding.id for finding in proof.findings),
-        leaves=tuple(dict.fromkeys(map(_in_words, proof.findings))),
-        secrets=tuple(NeededSecret(each.name, tuple(each.keys)) for each in successors if each.kind == "Secret"),
-        keep=tuple(CarryOver(original, proof.render, stopped).lines(successors, settings)),
+        stops=frozenset(stops),
+        leaves=proof.findings,
+        unchecked=proof.unchecked,
+        controllers=tuple(_controllers(effect)),
+        formalities=tuple(_formalities(solution)),
+        carry_over=carry_over(effect, stopped, original.templates.release.namespace),
     )
 
 
-def _needs(change: SettingsEffect, successors: Sequence[RequiredSecret]) -> Iterator[str]:
-    kinds = {each.kind for each in change.added}
-    if "Certificate" in kinds:
-        yield "cert-manager" if kinds & {"Issuer", "ClusterIssuer"} else "cert-manager, with an issuer"
-    if "ExternalSecret" in kinds:
-        yield "the External Secrets Operator"
-    for kind, name, namespace, keys in successors:
-        holding = f" with the key{'s' * (len(keys) > 1)} {', '.join(keys)}" if keys else ""
-        yield f"a {kind} {name} in the namespace {namespace}{holding}"
+def _place_in_a_file(setting: Setting) -> tuple[object, ...]:
+    """A switch stands before the values that it brings."""
+    *parent, _ = map(str, setting.path)
+    return parent, setting.is_supplied, setting_name(setting.path)
 
 
-def _formalities(solution: Solution) -> Iterator[str]:
+def _controllers(effect: SettingsEffect) -> Iterator[Controller]:
+    if effect.adds("Certificate"):
+        has_issuer = effect.adds("Issuer", "ClusterIssuer")
+        yield Controller.CERT_MANAGER if has_issuer else Controller.CERT_MANAGER_WITH_ISSUER
+    if effect.adds("ExternalSecret"):
+        yield Controller.EXTERNAL_SECRETS
+
+
+def _formalities(solution: Solution) -> Iterator[Formality]:
+    beside_a_secret = {setting.path[:-1] for setting in solution.settings if setting.role is Role.SECRET_NAME}
     for choice in solution.choices:
-        culprits = [choice.stage.assessment.culprits[each] for each in choice.stops]
-        beside = {each.path[:-1] for each in solution.settings if each.names_a_secret} & {choice.settings[0].path[:-1]}
-        if beside and all(culprit.refusal for culprit in culprits):
-            deployers = ", ".join(sorted({name for culprit in culprits for name in culprit.verdicts}))
-            names = ", ".join(values.dotted(setting.path) for setting in choice.settings)
-            yield f"{names} as well, or the chart refuses an upgrade under {deployers}"
-
-
-def _in_words(finding: Finding) -> str:
-    objects = ", ".join(dict.fromkeys(f"{field.kind}/{field.name}" for field in finding.fields)) or finding.rule
-    cause = finding.cause
-    return f"{objects} ({cause.function} at {cause.file}:{cause.line})" if cause else objects
+        culprits = [choice.stage.assessment.culprits[finding] for finding in choice.stops]
+        if choice.settings[0].path[:-1] in beside_a_secret and all(culprit.refusal for culprit in culprits):
+            deployers = sorted({name for culprit in culprits for name in culprit.verdicts})
+            yield Formality(tuple(setting.path for setting in choice.settings), tuple(deployers))

@@ -8,6 +8,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.causes import FAILED_AT
 from helmidem.charts.tree import Mount
+from helmidem.fixes.key_names import name_words as name_words
 from helmidem.model import ValuePath
 from helmidem.templates import reads, syntax
 from helmidem.templates.reads import Frame, Place
@@ -61,8 +62,9 @@ def _named_alike(culprit: Culprit, mount: Mount) -> Iterator[ValuePath]:
             yield tuple(key for _, key in trail)
 
 
-def name_words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", name)]
+def is_refusal(failure: str) -> bool:
+    """Helm stopped at the chart's own `required` or `fail`. It says so only in words."""
+    return "execution error" in failure
 
 
 def in_templates_of(culprit: Culprit, templates: TemplateSet) -> Influences:

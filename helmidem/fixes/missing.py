@@ -3,14 +3,14 @@
 import shlex
 
 from helmidem import values
-from helmidem.fixes.influences import named_by
+from helmidem.fixes.influences import is_refusal, named_by
 from helmidem.templates.template_set import TemplateSet
 
 _NAMED_AT_MOST = 3
 
 
 def with_flag_to_pass(reason: str, templates: TemplateSet) -> str:
-    if not reason.startswith("execution error at "):  # how Helm reports `required` and `fail`
+    if not is_refusal(reason):
         return reason
     named = named_by(reason, templates)
     empty = {path: far for path, far in named.items() if values.dig(templates.settings, *path) in (None, "", [], {})}

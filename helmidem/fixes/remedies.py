@@ -7,9 +7,10 @@ from helmidem import limits
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.fixes.argo import ignore_differences
+from helmidem.fixes.choices import Solution
 from helmidem.fixes.handover import as_fix
 from helmidem.fixes.patches import remedies
-from helmidem.fixes.search import Search, Solution
+from helmidem.fixes.search import Search
 from helmidem.fixes.settings import Route
 from helmidem.model.remedy import Remedy
 
@@ -21,7 +22,7 @@ def find_remedy(assessment: Assessment, ignored: set[str], *, search: bool) -> R
         searching = Search(assessment, ignored)
         solution = searching.best()
         left = searching.open_findings(solution.proof)
-        if left and searching.exhausted:
+        if left and searching.is_exhausted():
             notes.append(
                 f"the search for values stopped at its budget of {limits.FIX_RENDERS} renders; there may be more"
             )
@@ -34,7 +35,7 @@ def find_remedy(assessment: Assessment, ignored: set[str], *, search: bool) -> R
     # Beside a complete fix, the rules are for those who cannot use it; beside a partial one, for what it leaves.
     culprits = assessment.culprits if standing.culprits.keys() <= ignored else standing.culprits
     rules, uncovered = ignore_differences(culprit for name, culprit in culprits.items() if name not in ignored)
-    if not (fix and fix.complete):
+    if not (fix and not fix.leaves):
         notes += uncovered
     return Remedy(fix, for_the_author, tuple(rules), tuple(notes))
 
@@ -52,7 +53,7 @@ def _alternatives(searching: Search, solution: Solution) -> Iterator[Solution]:
     best = min(choice.route for choice in solution.choices)
     if best == Route.CONTROLLER:
         other = searching.best(lambda each: Route.CONTROLLER < each.route <= Route.CREDENTIAL)
-    elif best == Route.EXISTING_SECRET and all(setting.supplied for setting in solution.settings):
+    elif best == Route.EXISTING_SECRET and all(setting.is_supplied for setting in solution.settings):
         other = searching.best(lambda each: each.route == Route.CREDENTIAL)
     else:
         return

@@ -1,18 +1,17 @@
-"""A value to try, and a set of them that belong together."""
+"""Settings that belong together, and the order in which the search prefers them."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from typing import Any, NamedTuple
 
 from helmidem import values
-from helmidem.model import ValuePath
+from helmidem.model.remedy import Setting
 
 PLACEHOLDER = "REPLACE-ME"
 
 
 class Route(IntEnum):
-    """In order of preference."""
+    """A kind of fix, in order of preference."""
 
     CONTROLLER = 0
     EXISTING_SECRET = 1
@@ -23,39 +22,40 @@ class Route(IntEnum):
     LAST_SWITCH = 6
 
 
-class Setting(NamedTuple):
-    path: ValuePath
-    forms: tuple[Any, ...]  # the value, then other shapes to try if the chart will not take it
-    supplied: bool = True  # a stand-in for something of the user's own
-
-    @property
-    def value(self) -> Any:
-        return self.forms[0]
-
-    @property
-    def names_a_secret(self) -> bool:
-        return self.supplied and isinstance(self.value, str) and self.value.startswith("my-")
-
-    @property
-    def is_literal(self) -> bool:
-        return self.supplied and not self.names_a_secret and not isinstance(self.value, dict)
-
-    def reshaped(self, like: str) -> "Setting":
-        """In its next form that matches the pattern, if it has one."""
-        later = (at for at, form in enumerate(self.forms) if at and re.fullmatch(like, str(form), re.S))
-        return self._replace(forms=self.forms[next(later, 0) :])
-
-
 class Candidate(NamedTuple):
+    """Settings to try together. The first is the one that the others serve."""
+
     route: Route
     settings: tuple[Setting, ...]
 
     @property
+    def lead(self) -> Setting:
+        return self.settings[0]
+
+    @property
     def key(self) -> tuple[object, ...]:
-        """The same whatever shape its stand-ins take."""
-        first = self.settings[0]
-        return first.path, None if first.supplied else first.value, first.supplied and len(self.settings)
+        """The same whatever form its placeholders take."""
+        return self.lead.path, self.variant
+
+    @property
+    def variant(self) -> tuple[object, ...]:
+        """What tells it from other candidates for the same value."""
+        return ("supplied", len(self.settings)) if self.lead.is_supplied else ("switch", self.lead.value)
+
+
+def first_of(forms: Iterable[Setting]) -> Setting:
+    """The first form, with the others to fall back on."""
+    first, *others = forms
+    return first._replace(fallbacks=tuple(others))
+
+
+def next_form(setting: Setting, fits: Callable[[Setting], bool]) -> Setting:
+    """Its next form that fits, or itself if it has none."""
+    for index, form in enumerate(setting.fallbacks):
+        if fits(form):
+            return first_of(setting.fallbacks[index:])
+    return setting
 
 
 def tree_of(settings: Iterable[Setting]) -> dict[str, Any]:
-    return values.merge(*(values.nest(setting.path, setting.value) for setting in settings))
+    return values.merge(*(values.nest(tuple(map(str, setting.path)), setting.value) for setting in settings))

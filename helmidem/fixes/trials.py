@@ -1,6 +1,7 @@
 """Rendering candidates: a quick look at the pinned copy, and the whole examination as proof."""
 
 import json
+import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -11,21 +12,33 @@ from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
 from helmidem.errors import ProgramError
-from helmidem.fixes.safety import Harm, SettingsEffect
-from helmidem.fixes.settings import Setting, tree_of
+from helmidem.fixes.effect import SettingsEffect
+from helmidem.fixes.harms import worst_harm
+from helmidem.fixes.settings import tree_of
 from helmidem.helm.program import Helm
 from helmidem.manifests.compare import compare
 from helmidem.manifests.describe import decoded
 from helmidem.manifests.render import Render
 from helmidem.model import Release, ValueInput
+from helmidem.model.harm import Cure, Harm
+from helmidem.model.remedy import Setting, setting_name
+from helmidem.redact import redact, rendered_secrets
+
+log = logging.getLogger(__name__)
 
 _RECOGNISED_BY = 8  # characters of a stand-in's text
 
 
-class Outcome(NamedTuple):
+class Attempt(NamedTuple):
+    """What came of trying some settings."""
+
     stopped: frozenset[str] = frozenset()  # ids of findings
     failure: str | None = None
     harm: Harm | None = None
+
+    @property
+    def is_rejected(self) -> bool:
+        return bool(self.failure or self.harm)
 
 
 class Prover:
@@ -52,6 +65,17 @@ class Prover:
                 self._proofs[key] = str(error)
         return self._proofs[key]
 
+    def log_rejection(self, settings: Iterable[Setting], attempt: Attempt) -> None:
+        if not log.isEnabledFor(logging.DEBUG):
+            return
+        reason = attempt.failure or "it stops nothing"
+        if harm := attempt.harm:
+            reason = f"it {harm.kind.summary}: {harm.object_kind}/{harm.name} {harm.pointer}".strip()
+        tried = (f"{setting_name(tried.path)}={'…' if tried.is_supplied else tried.value}" for tried in settings)
+        release = self.original.templates.release
+        reason = redact(reason, release, rendered_secrets(self.original.render))
+        log.debug("%s: rejected %s: %s", release.chart, ", ".join(tried), " ".join(reason.split()))
+
 
 class Stage:
     """The findings that stand with some settings in place, against which further settings are tried."""
@@ -60,7 +84,7 @@ class Stage:
         self._prover = prover
         self.settings = list(settings)
         self.assessment = assessment
-        self.moving = [each for culprit in assessment.culprits.values() for each in culprit.differences.values()]
+        self.moving = [move for culprit in assessment.culprits.values() for move in culprit.differences.values()]
         self._renderers: dict[str, Renderer] = {}
 
     @cached_property
@@ -82,46 +106,52 @@ class Stage:
             self._renderers[key].other_draw = self.assessment.renderer.other_draw
         return self._renderers[key]
 
-    def attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Outcome:
+    def attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Attempt:
         """Which of these findings `settings` stop, in place of the stage's own, and at what cost."""
+        attempt = self._attempt(settings, ids)
+        if attempt.is_rejected or not attempt.stopped:
+            self._prover.log_rejection([setting for setting in settings if setting not in self.settings], attempt)
+        return attempt
+
+    def _attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Attempt:
         renderer = self._renderer(settings)
         trial = renderer.run(renderer.pins(RenderConditions()))
         if trial.failure:
-            return Outcome(failure=trial.failure)
+            return Attempt(failure=trial.failure)
         added = [setting for setting in settings if setting not in self.settings]
-        harm = SettingsEffect(self._pinned, trial.render, added, self.moving).harm()
-        if harm and harm.kind == "breaks":
-            return Outcome(harm=harm)
-        culprits = {each: self.assessment.culprits[each] for each in ids}
-        offline = {each: culprit for each, culprit in culprits.items() if culprit.is_offline}
+        harm = worst_harm(SettingsEffect(self._pinned, trial.render, added, self.moving))
+        if harm and harm.kind.cure is Cure.NONE:
+            return Attempt(harm=harm)
+        culprits = {finding: self.assessment.culprits[finding] for finding in ids}
+        offline = {finding: culprit for finding, culprit in culprits.items() if culprit.is_offline}
         stopped = self._stopped_offline(renderer, trial.render, offline)
         if len(offline) < len(culprits) and not harm and trial.render.documents:
             proof = self._prover.prove(settings)
             if isinstance(proof, str):
-                return Outcome(failure=proof)
+                return Attempt(failure=proof)
             stopped |= culprits.keys() - offline.keys() - proof.culprits.keys()
-        return Outcome(frozenset(stopped if not harm or offline else culprits), harm=harm)
+        return Attempt(frozenset(stopped if not harm or offline else culprits), harm=harm)
 
     def _stopped_offline(self, renderer: Renderer, render: Render, culprits: dict[str, Culprit]) -> set[str]:
         """A call whose text showed, and no longer does, is stopped. The others take a second render."""
         base, flipped, text = renderer.pins(RenderConditions()), renderer.pins(RenderConditions(1)), _readable(render)
         stopped, hidden = set(), {}
-        for each, culprit in culprits.items():
+        for finding, culprit in culprits.items():
             marks = [_telling(mark) for site in culprit.sites for mark in base[site.index].marks]
             if not any(mark in self._pinned_text for mark in marks):
-                hidden[each] = culprit
+                hidden[finding] = culprit
             elif not any(mark in text for mark in marks):
-                stopped.add(each)
+                stopped.add(finding)
         if hidden:
             indexes = {site.index for culprit in hidden.values() for site in culprit.sites}
             other = renderer.run(tuple(flipped[index] if index in indexes else pin for index, pin in enumerate(base)))
             moved = compare(render, other.render)
             still = Spots(moved)
-            for each, culprit in hidden.items():
+            for finding, culprit in hidden.items():
                 shared = {spot for another in hidden.values() if another is not culprit for spot in another.differences}
                 own = culprit.differences.keys() - shared or culprit.differences.keys()
                 if not (moved and len(hidden) == 1) and not any(map(still.covering, own)):
-                    stopped.add(each)
+                    stopped.add(finding)
         return stopped
 
 

@@ -2,10 +2,9 @@
 
 import re
 
+from helmidem.credential_names import CREDENTIAL
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import Difference, value_at
-
-_CREDENTIAL = re.compile(r"pass|pwd|secret|token|key|salt|cookie|credential|auth|cert", re.I)
 
 
 def field_name(difference: Difference) -> str:
@@ -25,4 +24,4 @@ def is_credential(difference: Difference) -> bool:
         return True
     lines = set(str(old).splitlines()) - set(str(new).splitlines())
     leads = (re.split(r"[=:\s](?=[^=:\s]*$)", line.strip())[:-1] for line in lines)
-    return any(map(_CREDENTIAL.search, [field_name(difference), *(text for lead in leads for text in lead)]))
+    return any(map(CREDENTIAL.search, [field_name(difference), *(text for lead in leads for text in lead)]))

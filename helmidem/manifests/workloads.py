@@ -10,14 +10,21 @@ from helmidem.manifests.render import Resource
 from helmidem.values import dig
 
 RUN_TO_COMPLETION = ("Job", "Pod")
+DATA_SECTIONS = ("data", "stringData", "binaryData")
 
 
 class Use(NamedTuple):
+    """One place where an object takes in a Secret or a ConfigMap."""
+
     kind: str  # Secret or ConfigMap
     name: str
     key: str | None  # None: all of it
     slot: str  # the variable, volume or field that takes it
     optional: bool = False
+
+    @property
+    def target(self) -> tuple[str, str]:
+        return self.kind, self.name
 
 
 def pod_template(resource: Resource) -> str | None:
@@ -55,8 +62,8 @@ def _uses(node: Any, slot: str) -> Iterator[Use]:
                 kind, name = found[1][0].upper() + found[1][1:], child.get("secretName") or child.get("name") or ""
                 keys = [item["key"] for item in [child, *_maps(child.get("items"))] if item.get("key")]
                 where = "envFrom" if found[2] == "Ref" else slot
-                for each in keys or [None]:
-                    yield Use(kind, str(name), each and str(each), where, bool(child.get("optional")))
+                for used_key in keys or [None]:
+                    yield Use(kind, str(name), used_key and str(used_key), where, bool(child.get("optional")))
             elif key == "secretName" and isinstance(child, str):
                 yield Use("Secret", child, None, key)
             else:
@@ -65,7 +72,7 @@ def _uses(node: Any, slot: str) -> Iterator[Use]:
 
 def secret_keys(resource: Resource) -> list[str]:
     """The keys of a Secret or a ConfigMap."""
-    sections = (resource.body.get(section) for section in ("data", "stringData", "binaryData"))
+    sections = (resource.body.get(section) for section in DATA_SECTIONS)
     return [key for section in sections if isinstance(section, dict) for key in section]
 
 

@@ -2,6 +2,7 @@
 
 from helmidem.model import ReleaseReport
 from helmidem.reports import phrases
+from helmidem.reports.fix_words import fix_yaml
 
 
 def render(report: ReleaseReport) -> str:
@@ -15,4 +16,4 @@ def render(report: ReleaseReport) -> str:
     if fix.keep:
         lines += ["On an installed release, keep the current values first:", *(f"  {line}" for line in fix.keep)]
     comments = phrases.printable("\n".join(lines)).split("\n")
-    return "".join(f"# {line}\n" for line in comments) + "\n" + phrases.fix_yaml(fix)
+    return "".join(f"# {line}\n" for line in comments) + "\n" + fix_yaml(fix)
