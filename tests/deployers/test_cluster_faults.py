@@ -16,6 +16,13 @@ CUSTOM = "apiVersion: mesh.example/v1\nkind: Mesh\nmetadata: {name: a}\nspec:\n"
 NAME = {"service.beta.kubernetes.io/do-loadbalancer-name": "front"}
 ID = {"kubernetes.digitalocean.com/load-balancer-id": "1234"}
 ADDRESS, KEY = {"metallb.io/loadBalancerIPs": "192.0.2.1"}, {"metallb.universe.tf/allow-shared-ip": "k"}
+SCALEWAY = {"service.beta.kubernetes.io/scw-loadbalancer-id": "fr-par-1/1"}
+EXTERNAL = SCALEWAY | {"service.beta.kubernetes.io/scw-loadbalancer-externally-managed": "true"}
+CILIUM = {"lbipam.cilium.io/ips": "192.0.2.1", "lbipam.cilium.io/sharing-key": "k"}
+
+
+def local(app):
+    return {"externalTrafficPolicy": "Local", "selector": {"app": app}}
 
 
 def faults(text):
@@ -109,10 +116,25 @@ def service(name, annotations, port=80, **spec):
         (service("a", ADDRESS | KEY), service("b", {}, 443, loadBalancerIP="192.0.2.1"), 1),
         (service("a", {}, loadBalancerIP="192.0.2.1"), service("b", {}, 443, loadBalancerIP="192.0.2.1"), 0),
         (service("a", {}, loadBalancerIP=""), service("b", {}, loadBalancerIP=""), 0),
+        (service("a", SCALEWAY), service("b", EXTERNAL, 443), 1),
+        (service("a", EXTERNAL), service("b", EXTERNAL, 443), 0),
+        (service("a", EXTERNAL), service("b", EXTERNAL), 1),
+        (service("a", ADDRESS | KEY, **local("x")), service("b", ADDRESS | KEY, 443, **local("x")), 0),
+        (service("a", ADDRESS | KEY, **local("x")), service("b", ADDRESS | KEY, 443, **local("y")), 1),
+        (service("a", CILIUM, **local("x")), service("b", CILIUM, 443, selector={"app": "x"}), 1),
+        (service("a", CILIUM, selector={"app": "y"}), service("b", CILIUM, 443, selector={"app": "x"}), 0),
     ],
 )
 def test_which_services_are_rivals(first, second, count):
     assert len(shared_claims([Resource(first), Resource(second)])) == count
+
+
+@pytest.mark.parametrize(("allowed", "count"), [("", 1), ("one", 1), ("one, two", 0), ("*", 0)])
+def test_cilium_shares_across_namespaces_only_where_both_allow_it(allowed, count):
+    annotations = CILIUM | {"lbipam.cilium.io/sharing-cross-namespace": allowed}
+    first = claims_of([Resource(service("a", annotations))], "one")
+    second = claims_of([Resource(service("b", annotations, 443))], "two")
+    assert len(list(contested(first + second))) == count
 
 
 @pytest.mark.parametrize(("annotations", "count"), [(ADDRESS, 0), (ID, 1)])
@@ -124,7 +146,7 @@ def test_only_an_id_is_contested_across_clusters(annotations, count):
 def test_a_claim_is_shared_across_releases_but_not_among_ci_values():
     template = yamlio.dump(service("NAME", NAME)).replace("NAME", "{{ .Release.Name }}{{ .Values.suffix }}")
     chart(Path("charts/echo"), {"templates/service.yaml": template, "ci/a-values.yaml": "suffix: x"})
-    assert [each["status"] for each in report("check", "--ci-values")["releases"]] == ["stable", "stable"]
+    assert [release["status"] for release in report("check", "--ci-values")["releases"]] == ["stable", "stable"]
     save("apps.yaml", application(git_source(), "a"), application(git_source(), "b"))
-    for (finding,) in (each["findings"] for each in report("check")["releases"]):
+    for (finding,) in (release["findings"] for release in report("check")["releases"]):
         assert (finding["rule"], [field["name"] for field in finding["fields"]]) == ("shared-claim", ["a", "b"])

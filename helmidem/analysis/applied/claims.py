@@ -1,9 +1,11 @@
 """Services that claim the same load balancer."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from helmidem.analysis.applied.load_balancers import ADDRESS, CLAIMABLES, Claimable
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Render, Resource
 from helmidem.model import Field, Finding, finding_id
@@ -11,58 +13,6 @@ from helmidem.rules import RULES
 from helmidem.values import dig
 
 _RULE = RULES["shared-claim"]
-_BETA = "service.beta.kubernetes.io/"
-_METALLB = ("metallb.io/", "metallb.universe.tf/")
-
-
-class Claimable(NamedTuple):
-    """Something that a Service can ask a load balancer controller for."""
-
-    title: str
-    annotations: tuple[str, ...]
-    # "ports": Services may share it on different ports. "key": they must also agree on a sharing key.
-    sharing: Literal["never", "ports", "key"] = "never"
-    sharing_keys: tuple[str, ...] = ()
-    released_by: str = ""  # an annotation that, when true, makes the controller leave the load balancer alone
-    worldwide: bool = False  # an id, which means the same thing in every cluster and account
-
-
-CLAIMABLES = (
-    Claimable(
-        "DigitalOcean load balancer name",
-        (_BETA + "do-loadbalancer-name",),
-        released_by="service.kubernetes.io/do-loadbalancer-disown",
-    ),
-    Claimable(
-        "DigitalOcean load balancer id",
-        ("kubernetes.digitalocean.com/load-balancer-id",),
-        released_by="service.kubernetes.io/do-loadbalancer-disown",
-        worldwide=True,
-    ),
-    Claimable("AWS load balancer name", (_BETA + "aws-load-balancer-name",)),
-    Claimable("AWS Elastic IP", (_BETA + "aws-load-balancer-eip-allocations",), worldwide=True),
-    Claimable("Hetzner load balancer name", ("load-balancer.hetzner.cloud/name",)),
-    Claimable("Linode NodeBalancer id", (_BETA + "linode-loadbalancer-nodebalancer-id",), worldwide=True),
-    Claimable("Scaleway load balancer id", (_BETA + "scw-loadbalancer-id",), worldwide=True),
-    Claimable("Alibaba Cloud load balancer id", (_BETA + "alibaba-cloud-loadbalancer-id",), "ports", worldwide=True),
-    Claimable("OpenStack load balancer id", ("loadbalancer.openstack.org/load-balancer-id",), "ports", worldwide=True),
-    Claimable("Azure public IP name", (_BETA + "azure-pip-name",), "ports"),
-    Claimable("Azure address", (_BETA + "azure-load-balancer-ipv4", _BETA + "azure-load-balancer-ipv6"), "ports"),
-    Claimable(
-        "MetalLB address",
-        tuple(prefix + "loadBalancerIPs" for prefix in _METALLB),
-        "key",
-        tuple(prefix + "allow-shared-ip" for prefix in _METALLB),
-    ),
-    Claimable(
-        "Cilium address",
-        ("lbipam.cilium.io/ips", "io.cilium/lb-ipam-ips"),
-        "key",
-        ("lbipam.cilium.io/sharing-key", "io.cilium/lb-ipam-sharing-key"),
-    ),
-)
-# The field does not say who serves it, and some controllers share an address without being asked to.
-_ADDRESS = Claimable("load balancer address", (), "ports")
 
 
 class Claim(NamedTuple):
@@ -75,6 +25,9 @@ class Claim(NamedTuple):
     sharing_key: str
     cluster: str
     source: str
+    is_exclusive: bool  # the controller takes the whole load balancer for this Service
+    local_pods: str | None  # its selector, where traffic goes only to the nodes that run those pods
+    open_to: frozenset[str]  # the namespaces that it may share with, or "*"
 
     @property
     def service(self) -> tuple[str, str, str]:
@@ -87,8 +40,8 @@ def shared_claims(services: Iterable[Resource], namespace: str = "") -> list[Fin
 
 
 def claims_in(render: Render, namespace: str, cluster: str) -> list[Claim]:
-    documents = (each for each in render.documents if each.kind != "CustomResourceDefinition")
-    resources = (resource for each in documents if "LoadBalancer" in each.text for resource in each.resources)
+    documents = (doc for doc in render.documents if doc.kind != "CustomResourceDefinition")
+    resources = (resource for doc in documents if "LoadBalancer" in doc.text for resource in doc.resources)
     return claims_of((resource for resource in resources if not resource.is_test), namespace, cluster)
 
 
@@ -97,17 +50,33 @@ def claims_of(resources: Iterable[Resource], namespace: str, cluster: str = "") 
     for service in resources:
         if (service.group, service.kind, dig(service.body, "spec", "type")) != ("", "Service", "LoadBalancer"):
             continue
-        listed = dig(service.body, "spec", "ports")
-        ports = frozenset(
-            f"{dig(port, 'port')}/{dig(port, 'protocol') or 'TCP'}"
-            for port in (listed if isinstance(listed, list) else ())
-        )
         for claimable, pointer, text in _requests(service):
             field = Field("Service", service.name, service.namespace or namespace, pointer, "value")
-            key = next(filter(None, map(service.annotation, claimable.sharing_keys)), "")
             values = filter(None, map(str.strip, text.split(",")))
-            claims += [Claim(claimable, value, field, ports, key, cluster, service.source) for value in values]
+            claims += [_claim(service, claimable, value, field, cluster) for value in values]
     return claims
+
+
+def _claim(service: Resource, claimable: Claimable, value: str, field: Field, cluster: str) -> Claim:
+    def first_of(annotations: Sequence[str]) -> str:
+        return next(filter(None, map(service.annotation, annotations)), "")
+
+    spec = service.body["spec"]
+    ports = spec["ports"] if isinstance(spec.get("ports"), list) else ()
+    is_local = spec.get("externalTrafficPolicy") == "Local"
+    namespaces = first_of(claimable.namespaces_keys) if claimable.namespaces_keys else "*"
+    return Claim(
+        claimable,
+        value,
+        field,
+        ports=frozenset(f"{dig(port, 'port')}/{dig(port, 'protocol') or 'TCP'}" for port in ports),
+        sharing_key=first_of(claimable.sharing_keys),
+        cluster=cluster,
+        source=service.source,
+        is_exclusive=claimable.sharing == "never" and service.annotation(claimable.shared_by).lower() != "true",
+        local_pods=json.dumps(spec.get("selector"), sort_keys=True) if is_local else None,
+        open_to=frozenset({field.namespace, *map(str.strip, namespaces.split(","))}),
+    )
 
 
 def _requests(service: Resource) -> Iterator[tuple[Claimable, str, str]]:
@@ -116,7 +85,7 @@ def _requests(service: Resource) -> Iterator[tuple[Claimable, str, str]]:
             for name in claimable.annotations:
                 yield claimable, pointers.join("/metadata/annotations", name), service.annotation(name)
     keyed = (claimable for claimable in CLAIMABLES if any(map(service.annotation, claimable.sharing_keys)))
-    yield next(keyed, _ADDRESS), "/spec/loadBalancerIP", str(dig(service.body, "spec", "loadBalancerIP") or "")
+    yield next(keyed, ADDRESS), "/spec/loadBalancerIP", str(dig(service.body, "spec", "loadBalancerIP") or "")
 
 
 def contested(claims: Iterable[Claim]) -> Iterator[tuple[Finding, list[Claim]]]:
@@ -124,7 +93,7 @@ def contested(claims: Iterable[Claim]) -> Iterator[tuple[Finding, list[Claim]]]:
     alike = defaultdict(list)
     for claim in dict.fromkeys(claims):
         # An address is one thing, whichever way it is asked for.
-        thing = _ADDRESS if claim.claimable.sharing == "key" else claim.claimable
+        thing = ADDRESS if claim.claimable.sharing == "key" else claim.claimable
         alike[thing, claim.value, "" if thing.worldwide else claim.cluster].append(claim)
     disputes: dict[frozenset[tuple[str, str, str]], list[tuple[Claim, str]]] = defaultdict(list)
     for rivals in alike.values():
@@ -136,15 +105,25 @@ def contested(claims: Iterable[Claim]) -> Iterator[tuple[Finding, list[Claim]]]:
 
 
 def _conflict(rivals: Sequence[Claim]) -> str | None:
-    sharing = {claim.claimable.sharing for claim in rivals}
-    if "never" in sharing:
+    if any(claim.is_exclusive for claim in rivals):
         return "the controller sets it up for each Service in turn, and each undoes the other"
-    keys = {claim.sharing_key for claim in rivals}
-    if "key" in sharing and (len(keys) > 1 or keys == {""}):
-        return "they have no sharing key in common, so one of them stays pending"
+    if any(claim.claimable.sharing == "key" for claim in rivals) and (obstacle := _obstacle_to_sharing(rivals)):
+        return f"{obstacle}, so one of them stays pending"
     uses = Counter(port for port, _ in {(port, claim.service) for claim in rivals for port in claim.ports})
     if twice := sorted(port for port, count in uses.items() if count > 1):
         return f"it can be shared on different ports only, and more than one Service wants {', '.join(twice)}"
+    return None
+
+
+def _obstacle_to_sharing(rivals: Sequence[Claim]) -> str | None:
+    keys = {claim.sharing_key for claim in rivals}
+    if len(keys) > 1 or keys == {""}:
+        return "they have no sharing key in common"
+    if len({claim.local_pods for claim in rivals}) > 1:
+        return "with externalTrafficPolicy: Local, all must have that policy and the same selector"
+    namespaces = {claim.field.namespace for claim in rivals}
+    if any("*" not in claim.open_to and not namespaces <= claim.open_to for claim in rivals):
+        return "not all of them allow sharing with the other's namespace"
     return None
 
 

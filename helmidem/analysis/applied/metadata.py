@@ -9,8 +9,8 @@ from typing import Any
 
 from helmidem import yamlio
 from helmidem.analysis.subject import CheckResult, Subject
-from helmidem.deployers import DEPLOYERS
-from helmidem.manifests import pointers
+from helmidem.deployers import deployers_of
+from helmidem.manifests import pointers, schema
 from helmidem.manifests.render import Render, Resource
 from helmidem.model import Field, Finding, Location, Severity, Verdict, finding_id
 from helmidem.rules import RULES
@@ -53,7 +53,7 @@ def non_string_metadata(resources: Iterable[Resource], namespace: str) -> list[F
 
 
 def check_metadata(subject: Subject) -> CheckResult:
-    refused: dict[str, Verdict] = dict.fromkeys(subject.release.deployers or DEPLOYERS, "fails")
+    refused: dict[str, Verdict] = {deployer.name: "fails" for deployer in deployers_of(subject.release)}
     found = findings_in(subject.render, subject.release.namespace, subject.anchor_of)
     return CheckResult([replace(finding, verdicts=refused if finding.severity == "error" else {}) for finding in found])
 
@@ -63,7 +63,8 @@ def findings_in(render: Render, namespace: str, anchor_of: Callable[[str], Locat
     for document in render.documents:
         if _may_hold_fault(document.text):
             for resource in document.resources:
-                by_source[resource.source] += [resource] * (not resource.is_test)
+                if not resource.is_test:
+                    by_source[resource.source].append(resource)
     for source, resources in by_source.items():
         yield from (replace(found, anchor=anchor_of(source)) for found in non_string_metadata(resources, namespace))
 
@@ -94,7 +95,7 @@ def _block(depth: int) -> re.Pattern[str]:
 
 
 def _faults(resource: Resource) -> Iterator[Fault]:
-    built_in = "." not in resource.group or resource.group.endswith(".k8s.io")
+    built_in = schema.is_built_in(resource.group)
     seen: set[int] = set()  # an anchor's map is looked at once, however often it is used
 
     def visit(node: Any, pointer: str) -> Iterator[Fault]:
