@@ -29,6 +29,15 @@ inputs:
   ci-values:
     description: Also check each chart with each of its ci/*-values.yaml.
     default: "false"
+  explore:
+    description: Also look for values that reach the volatile calls which the given values do not.
+    default: "false"
+  strict:
+    description: Fail if anything that may deploy a chart was passed over.
+    default: "false"
+  untrusted:
+    description: true to run nothing that the files name, read nothing outside the repository and expand no variable. By default, true for a pull request from a fork.
+    default: auto
   shard:
     description: I/N, to check one of N shares of the releases.
     default: ""
@@ -91,6 +100,9 @@ runs:
         INPUT_HELM_VERSION: ${{ inputs.helm-version }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_CI_VALUES: ${{ inputs.ci-values }}
+        INPUT_EXPLORE: ${{ inputs.explore }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_UNTRUSTED: ${{ inputs.untrusted }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}

@@ -1,6 +1,8 @@
 """What a run may read and run. Every path, variable or program that a checked file names goes through here."""
 
+import glob
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ from helmidem import files
 from helmidem.errors import RefusedError
 
 PathLike = str | os.PathLike[str]
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +56,12 @@ class Boundary:
             raise RefusedError(f"{path} leads out of the repository's files, so it is not read under --untrusted")
         return Path(path)
 
+    def follow_named(self, path: PathLike) -> None:
+        """For a file that the user named. It may lie anywhere, but one in the repository may be a stranger's link."""
+        folders_above = Path(os.path.abspath(path)).parents  # noqa: PTH100 (resolve() would follow that link)
+        if any(_real(folder) in self.roots for folder in folders_above):
+            self.follow(path)
+
     def follow_tree(self, path: PathLike) -> Path:
         """As `follow`, for a file or for a folder with all that is in it, since Helm and kustomize follow links."""
         waiting, seen = [self.follow(path)], set()
@@ -78,6 +87,29 @@ class Boundary:
                     self.follow(entry)
             except RefusedError as refusal:
                 yield entry, refusal
+
+    def glob(self, pattern: str, folder: Path) -> list[Path]:
+        """What a shell's pattern matches, with `**`. It does not look behind a link that may not be followed."""
+        found = [folder]
+        for part in Path(pattern).parts:
+            if part == "**":
+                found = [below for path in found for below in self._tree(path, set())]
+            elif _WILDCARD.search(part):
+                found = [entry for path in found for entry in self._matches(path, part)]
+            else:
+                found = [path / part for path in found if os.path.lexists(path / part)]
+        return sorted({path for path in found if path.is_dir() or not pattern.endswith("/")}, key=str)
+
+    def _matches(self, folder: Path, pattern: str) -> list[Path]:
+        names = glob.glob(pattern, root_dir=folder) if self.admits(folder) else []  # noqa: PTH207 (skips dot files)
+        return [folder / name for name in names]
+
+    def _tree(self, path: Path, seen: set[Path]) -> Iterator[Path]:
+        yield path
+        if _real(path) not in seen:
+            seen.add(_real(path))
+            for entry in self._matches(path, "*"):
+                yield from self._tree(entry, seen)
 
     @property
     def environment(self) -> Mapping[str, str]:

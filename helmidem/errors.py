@@ -1,5 +1,8 @@
 """Failures that the user can act on. Their text is shown as it is, with no traceback."""
 
+BUG = "this is a bug in helmidem ({}). Please report it, with the traceback that -v prints"
+TOO_FEW_FILES = "too many open files; raise the limit with `ulimit -n`, or lower --jobs"
+
 
 class HelmidemError(Exception):
     """Something could not be checked; the message says what, where, and what to try."""

@@ -1,11 +1,13 @@
 """What a report says when a release could not be checked."""
 
+import errno
 import logging
 import traceback
 
-from helmidem.errors import HelmidemError
+from helmidem.errors import BUG, TOO_FEW_FILES, HelmidemError, ProgramError
+from helmidem.logins import without_login
 from helmidem.model import Release
-from helmidem.redact import explain_failure, redact
+from helmidem.redact import redact
 
 log = logging.getLogger(__name__)
 
@@ -16,4 +18,14 @@ def failure_of(release: Release, error: Exception) -> str:
         return explain_failure(error, release)
     frames = "".join(traceback.format_tb(error.__traceback__))
     log.debug("Traceback (most recent call last):\n%s%s: %s", frames, type(error).__name__, redact(str(error), release))
-    return f"this is a bug in helmidem ({type(error).__name__}). Please report it, with the traceback that -v prints"
+    return BUG.format(type(error).__name__)
+
+
+def explain_failure(error: HelmidemError | OSError, release: Release) -> str:
+    if isinstance(error, ProgramError):
+        return redact(str(error), release)
+    if isinstance(error, HelmidemError):
+        return without_login(str(error))
+    if error.errno == errno.EMFILE:
+        return TOO_FEW_FILES
+    return f"cannot write a temporary file: {error.strerror}; check TMPDIR and the space left there"

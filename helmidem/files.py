@@ -9,7 +9,11 @@ from helmidem.errors import HelmidemError
 
 def read(path: str | os.PathLike[str], what: str = "file") -> bytes:
     try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        if path != "-":
+            return Path(path).read_bytes()
+        if sys.stdin is None:
+            raise HelmidemError(f"cannot read the {what}: standard input is closed")
+        return sys.stdin.buffer.read()
     except OSError as error:
         raise HelmidemError(f"cannot read the {what} {path}: {error.strerror}") from None
 
@@ -25,6 +29,7 @@ def write(path: str | os.PathLike[str], text: str) -> None:
         target = target.resolve()
         partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
         try:
+            partial.unlink(missing_ok=True)  # a link of that name must not be written through
             partial.write_bytes(data)
             if target.exists():
                 partial.chmod(target.stat().st_mode)

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from helmidem import yamlio
-from helmidem.errors import HelmidemError
+from helmidem import limits, yamlio
+from helmidem.errors import HelmidemError, LimitError
 from helmidem.model import ValueInput, ValuePath
 
 FLAG_PRECEDENCE = ("--values", "--set-json", "--set", "--set-string", "--set-file", "--set-literal")
@@ -61,39 +61,78 @@ def from_file(content: bytes, name: str) -> dict[str, Any]:
 def given(inputs: Iterable[ValueInput]) -> dict[str, Any]:
     """What the flags set. This guides the search and the notes; for rendering, Helm reads the flags itself."""
     ordered = sorted(inputs, key=lambda value: FLAG_PRECEDENCE.index(value.flag))
-    return merge(*(tree for value in ordered for tree in _trees(value)))
+    return merge(*(tree for value in ordered for tree in trees_of(value)))
 
 
-def _trees(value: ValueInput) -> Iterator[Mapping[str, Any]]:
+def trees_of(value: ValueInput) -> Iterator[Mapping[str, Any]]:
+    """What one flag sets, in order."""
     if value.flag == "--values":
         yield from_file(value.content or b"", value.argument)
     elif value.flag == "--set-json":
         yield from json_trees(value.argument)
     else:
-        pairs = re.findall(r"(?:\\.|=\{[^}]*\}|[^,])+", value.argument, re.S)
-        for pair in [value.argument] if value.flag == "--set-literal" else pairs:
+        for pair in [value.argument] if value.flag == "--set-literal" else pairs_in(value.argument):
             name, _, text = pair.partition("=")
             typed = value.flag == "--set" and re.fullmatch(r"true|false|null|0|-?[1-9]\d{0,17}", text)
             yield _setting(name, json.loads(text) if typed else text)
 
 
+def pairs_in(argument: str) -> list[str]:
+    """Each KEY=VALUE of an argument of `--set` or its like, with its escapes kept."""
+    return re.findall(r"(?:\\.|=\{[^}]*\}|[^,])+", argument, re.S)
+
+
+def files_in(pair: str) -> list[str]:
+    """The file that a pair of `--set-file` names, or each of its {list}."""
+    _, _, names = pair.partition("=")
+    if names.startswith("{"):
+        names = names.removeprefix("{").removesuffix("}")
+    return [unescaped(name) for name in pairs_in(names)]
+
+
+def escaped(text: str) -> str:
+    """The text as the VALUE of such a pair."""
+    return re.sub(r"[\\,{]", r"\\\g<0>", text)
+
+
+def unescaped(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text, flags=re.S)
+
+
 def json_trees(argument: str) -> Iterator[Mapping[str, Any]]:
     try:
         if argument.lstrip().startswith("{"):
-            yield json.loads(argument)
+            yield _within_depth(json.loads(argument))
             return
         while argument:
             name, _, rest = argument.partition("=")
             setting, end = json.JSONDecoder().raw_decode(rest.lstrip())
-            yield _setting(name, setting)
+            yield _setting(name, _within_depth(setting))
             argument = rest.lstrip()[end:].lstrip(", ")
     except ValueError:
         return  # Helm refuses it, with its own message
+    except RecursionError:
+        raise _too_deep() from None
+
+
+def _within_depth(tree: Any, depth: int = 0) -> Any:
+    if depth > limits.YAML_DEPTH:
+        raise _too_deep()
+    if isinstance(tree, dict | list):
+        for child in tree.values() if isinstance(tree, dict) else tree:
+            _within_depth(child, depth + 1)
+    return tree
+
+
+def _too_deep() -> LimitError:
+    return LimitError(f"a value that a flag sets is nested more than {limits.YAML_DEPTH} deep")
 
 
 def _setting(name: str, setting: Any) -> Any:
     name, in_list, rest = name.partition("[")
     path = tuple(key.replace("\\", "") for key in re.split(r"(?<!\\)\.", name))
+    if len(path) > limits.YAML_DEPTH:
+        raise _too_deep()
     return nest(path, [{rest: setting}] if in_list else setting)
 
 

@@ -10,6 +10,7 @@ import yaml
 
 from helmidem import limits
 from helmidem.errors import HelmidemError, LimitError
+from helmidem.yaml_aliases import limit_aliases
 
 _WORDS: dict[str, bool | None] = {
     spelling: meaning
@@ -20,9 +21,12 @@ _WORDS: dict[str, bool | None] = {
 _INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)", re.ASCII)
 _FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?", re.ASCII)
 _UNTAGGED = "?"
+_ALIAS = re.compile(r"\*[\w-]")
 
 
 class _Composer(yaml.CBaseLoader):
+    """Makes nodes with no guess at their types, to a limited depth."""
+
     depth = 0
 
     def resolve(self, kind: Any, value: Any, implicit: Any) -> str:
@@ -35,6 +39,23 @@ class _Composer(yaml.CBaseLoader):
 
     def ascend_resolver(self) -> None:
         self.depth -= 1
+
+
+class _RedefiningComposer(yaml.composer.Composer, _Composer):
+    """A slower one, for which an anchor may be defined again, as it may for Helm and kustomize."""
+
+    def __init__(self, text: str | bytes) -> None:
+        _Composer.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event: Any = self.peek_event()
+        if not isinstance(event, yaml.AliasEvent):
+            self.anchors.pop(event.anchor, None)
+        elif event.anchor not in self.anchors:  # its name may be a password that begins with a star
+            mark: Any = event.start_mark
+            raise yaml.composer.ComposerError(problem="found undefined alias", problem_mark=mark)
+        return super().compose_node(parent, index)
 
 
 def plain_scalar(text: str) -> Any:
@@ -53,7 +74,10 @@ def plain_scalar(text: str) -> Any:
 def compose_all(text: str | bytes, name: str = "YAML") -> list[yaml.Node]:
     """The documents as nodes, which know their lines. `construct` turns one into data."""
     try:
-        return list(yaml.compose_all(text, Loader=_Composer))
+        documents = _documents(text)
+        if _may_hold_aliases(text):
+            limit_aliases(documents)
+        return documents
     except yaml.MarkedYAMLError as error:  # its own text would quote the line, which may hold a secret
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         raise HelmidemError(f"{name}{line}: not valid YAML: {error.problem}") from None
@@ -61,6 +85,18 @@ def compose_all(text: str | bytes, name: str = "YAML") -> list[yaml.Node]:
         raise HelmidemError(f"{name}: not valid YAML: {error.reason}; save it as UTF-8") from None
     except LimitError as error:
         raise LimitError(f"{name}: {error}") from None
+
+
+def _documents(text: str | bytes) -> list[yaml.Node]:
+    try:
+        return list(yaml.compose_all(text, Loader=_Composer))
+    except yaml.composer.ComposerError:
+        return list(yaml.compose_all(text, Loader=_RedefiningComposer))
+
+
+def _may_hold_aliases(text: str | bytes) -> bool:
+    characters = text if isinstance(text, str) else text.replace(b"\0", b"").decode("latin-1")  # UTF-16 is YAML too
+    return "&" in characters and bool(_ALIAS.search(characters))
 
 
 def construct(node: yaml.Node, built: dict[int, Any] | None = None) -> Any:
@@ -99,6 +135,8 @@ def load(text: str | bytes, name: str = "YAML") -> Any:
 
 
 class _Dumper(yaml.SafeDumper):
+    """Writes YAML that Helm reads back as the same data."""
+
     def ignore_aliases(self, data: Any) -> bool:
         return True
 

@@ -1,13 +1,22 @@
 """`python -m helmidem.cli.action`, which action.yml runs."""
 
-import signal
 import sys
 
-from helmidem.cli.output import print_report
-from helmidem.gate.action import perform
+from helmidem.cli.ending import run_to_the_end
 
-if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a cancelled job leaves no Helm running
+
+def _perform() -> None:
+    from helmidem.cli.output import print_report
+    from helmidem.gate.action import perform
+
     log, status = perform()
     print_report(log)
     sys.exit(status)
+
+
+def _complain(reason: str) -> None:
+    print(f"::error title=helmidem could not run::{reason}", flush=True)
+
+
+if __name__ == "__main__":
+    run_to_the_end(_perform, _complain, tell_of_signal=True)

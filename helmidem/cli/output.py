@@ -10,6 +10,7 @@ import click
 
 from helmidem import files, limits, reports
 from helmidem.errors import HelmidemError
+from helmidem.logins import without_login
 from helmidem.model import FailOn, Report
 from helmidem.reports.phrases import for_log
 
@@ -42,7 +43,7 @@ class _LogFormatter(logging.Formatter):
     """Keeps a chart's text from steering a terminal or a CI runner."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return for_log(super().format(record))
+        return for_log(without_login(super().format(record)))
 
 
 def _warn_of_kept_values(_: click.Context, __: click.Parameter, folder: str | None) -> str | None:
@@ -77,7 +78,7 @@ def helm_options(command: Command) -> Command:
 
 def finish(report: Report, format_name: str, output: str | None, fail_on: FailOn | None, color: str) -> NoReturn:
     """Deliver the report and exit with its status."""
-    to_terminal = not output and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    to_terminal = not output and sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     colored = color == "always" or (color == "auto" and to_terminal)
     text = reports.render(report, format_name, color=colored, fail_on=fail_on or "error")
     if output and output != "-":
@@ -88,6 +89,8 @@ def finish(report: Report, format_name: str, output: str | None, fail_on: FailOn
 
 
 def print_report(text: str) -> None:
+    if sys.stdout is None:
+        raise HelmidemError("cannot write the report: standard output is closed")
     try:
         sys.stdout.buffer.write(text.encode(errors="replace"))
         sys.stdout.flush()

@@ -1,30 +1,31 @@
-"""The program's start and end. What it imports delays the first render, so that is little."""
+"""The program's start. What it imports delays the first render, so that is little."""
 
+import contextlib
 import gc
-import signal
+import os
 import sys
-from types import FrameType
 
-from helmidem.helm.head_start import head_start
-
-_INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-def _interrupt(number: int, _: FrameType | None) -> None:
-    for each in _INTERRUPTS:
-        signal.signal(each, signal.SIG_IGN)  # a second signal must not cut the cleaning up short
-    raise SystemExit(128 + number)
+from helmidem.cli.ending import run_to_the_end
 
 
 def main() -> None:
     gc.set_threshold(100_000)  # modules and parsed YAML are many small objects and little garbage
-    for number in _INTERRUPTS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, _interrupt)
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: PTH123, SIM115 (it was closed, and stays open now)
     try:
-        with head_start(sys.argv[1:]) as started:
-            from helmidem.cli.commands import run
-
-            run(started)
+        run_to_the_end(_run_command, _complain, tell_of_signal=sys.stderr.isatty())
     finally:
         gc.freeze()  # spares a last collection on the way out
+
+
+def _run_command() -> None:
+    from helmidem.helm.head_start import head_start
+
+    with head_start(sys.argv[1:]) as started:
+        from helmidem.cli.commands import run
+
+        run(started)
+
+
+def _complain(reason: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"error: {reason}", file=sys.stderr, flush=True)

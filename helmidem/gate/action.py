@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 from helmidem import files, limits, reports, values
+from helmidem.boundary import Boundary
 from helmidem.deployers import DEPLOYERS
 from helmidem.errors import HelmidemError
 from helmidem.gate import config
@@ -28,6 +29,14 @@ _BASES = {
     "merge_group": ("merge_group", "base_sha"),
     "push": ("before",),
 }
+# Where it has the repository that its changes come from.
+_HEAD_REPOSITORIES = {
+    "pull_request": ("pull_request", "head", "repo"),
+    "pull_request_target": ("pull_request", "head", "repo"),
+    "pull_request_review": ("pull_request", "head", "repo"),
+    "pull_request_review_comment": ("pull_request", "head", "repo"),
+    "workflow_run": ("workflow_run", "head_repository"),
+}
 
 
 def perform() -> tuple[str, int]:
@@ -39,28 +48,73 @@ def perform() -> tuple[str, int]:
 
 
 def _perform() -> tuple[str, int]:
-    settings = config.load(_input("config") or None)
+    untrusted = _is_untrusted()
+    if untrusted and not Path.cwd().is_relative_to(_workspace()):
+        raise HelmidemError("working-directory leads out of the workspace, so it is not read in an untrusted run")
+    sarif = _sarif_file()
+    boundary = Boundary.around(untrusted=untrusted)
+    settings = config.load(_input("config") or None, untrusted=untrusted)
+    if _input("baseline"):
+        boundary.follow_named(_input("baseline"))
     fail_on = cast(FailOn, _choice("fail-on", _input("fail-on") or settings.fail_on or "error", get_args(FailOn)))
     changed_only = _switch("changed-only")
     request = Request(
         settings,
-        paths=_paths("paths"),
+        paths=_paths("paths", boundary),
         changed_since=_base_commit() if changed_only else None,
         shard=Shard.parse(_input("shard")) if _input("shard") else None,
         baseline=_input("baseline") or None,
         find_helm=partial(install_helm, _helm_version()) if _input("helm-version") else None,
     )
     deployers = [_choice("deployer", name, DEPLOYERS) for name in _input("deployer").replace(",", " ").split()]
-    report = run(request, Options(values=_paths("values"), deployers=deployers, ci_values=_switch("ci-values")))
-    _publish(report)
+    options = Options(
+        values=_paths("values", boundary),
+        deployers=deployers,
+        ci_values=_switch("ci-values"),
+        explore=_switch("explore"),
+        strict=_switch("strict"),
+        untrusted=untrusted,
+    )
+    report = run(request, options)
+    _publish(report, sarif)
     log = reports.render(report, "text", color=True) + reports.render(report, "github")
     if changed_only and request.changed_since is None:
         log += github.command("notice", "This event has no commit to compare with, so every release was checked.")
     return log, report.exit_status(fail_on)
 
 
-def _publish(report: Report) -> None:
-    sarif = Path(_input("sarif-file") or "helmidem.sarif").absolute()
+def _is_untrusted() -> bool:
+    choice = _choice("untrusted", _input("untrusted").lower() or "auto", ("auto", "true", "false"))
+    return _may_come_from_a_fork() if choice == "auto" else choice == "true"
+
+
+def _may_come_from_a_fork() -> bool:
+    """A deleted fork leaves no repository in the event, so only one that is known to be this one is trusted."""
+    name = os.environ.get("GITHUB_EVENT_NAME", "")
+    if name == "issue_comment":  # it does not say where its pull request comes from
+        return True
+    if name not in _HEAD_REPOSITORIES:
+        return False
+    event = _event()
+    head = values.dig(event, *_HEAD_REPOSITORIES[name], "full_name")
+    base = values.dig(event, "pull_request", "base", "repo", "full_name") or os.environ.get("GITHUB_REPOSITORY")
+    return head is None or head != base
+
+
+def _workspace() -> Path:
+    return Path(os.environ.get("GITHUB_WORKSPACE", "")).resolve()
+
+
+def _sarif_file() -> Path:
+    """A link in the checkout may be anyone's, and lead to any file of the runner."""
+    file = Path(_input("sarif-file") or "helmidem.sarif").absolute()
+    for path in (file, *file.parents):
+        if path.is_symlink() and path.parent.resolve().is_relative_to(_workspace()):
+            raise HelmidemError(f"{os.path.relpath(path)} is a link, so the SARIF report is not written; remove it")
+    return file
+
+
+def _publish(report: Report, sarif: Path) -> None:
     files.write(sarif, reports.render(report, "sarif"))
     _append("GITHUB_STEP_SUMMARY", markdown.render(report, most_bytes=_SUMMARY_BYTES))
     outputs = {**Tally.of(report)._asdict(), "sarif-file": sarif}
@@ -80,22 +134,26 @@ def _base_commit() -> str | None:
     where = _BASES.get(os.environ.get("GITHUB_EVENT_NAME", ""))
     if not where:
         return None
-    event = json.loads(files.read(os.environ.get("GITHUB_EVENT_PATH", ""), "event payload"))
+    event = _event()
     commit = str(values.dig(event, *where) or "")
     # A new branch has zeros here, and a forced push a commit that no clone holds.
     return commit if commit.strip("0") and not values.dig(event, "forced") else None
+
+
+def _event() -> Any:
+    return json.loads(files.read(os.environ.get("GITHUB_EVENT_PATH", ""), "event payload"))
 
 
 def _input(name: str) -> str:
     return os.environ.get(f"INPUT_{name.upper().replace('-', '_')}", "").strip()
 
 
-def _paths(name: str) -> list[str]:
+def _paths(name: str, boundary: Boundary) -> list[str]:
     """One a line. A line that names nothing may hold several, and patterns, which no shell has expanded."""
     paths = []
     for line in filter(None, map(str.strip, _input(name).splitlines())):
         for word in [line] if os.path.lexists(line) else re.findall(r"[^\s,]+", line):
-            paths += [str(path) for path in config.expand(word, Path())] or [word]
+            paths += [str(path) for path in config.expand(word, Path(), boundary)] or [word]
     return paths
 
 

@@ -10,6 +10,8 @@ from helmidem.errors import HelmidemError
 
 
 class ConfigNode(NamedTuple):
+    """A setting, with the file that it stands in and what an error calls it."""
+
     file: str
     name: str
     node: yaml.Node

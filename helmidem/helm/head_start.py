@@ -53,8 +53,10 @@ def _only_chart(arguments: Sequence[str]) -> Path | None:
             del rest[: _HARMLESS[argument]]
         else:
             paths.append(argument)
-    chart = Path(*paths[:1])
-    return chart if arguments[:1] == ["check"] and len(paths) < 2 and (chart / "Chart.yaml").is_file() else None
+    if arguments[:1] != ["check"] or len(paths) > 1 or "--untrusted" in arguments:
+        return None
+    chart = Path(*paths)
+    return chart if (chart / "Chart.yaml").is_file() else None
 
 
 def _start(runner: Runner, command: Sequence[str]) -> Callable[[], str]:

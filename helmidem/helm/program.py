@@ -12,11 +12,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from helmidem import values
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.helm import commands
 from helmidem.helm.head_start import HeadStart
 from helmidem.helm.process import Runner
-from helmidem.model.release import RenderSpec
+from helmidem.logins import hide_logins
+from helmidem.model.release import RenderSpec, ValueInput
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +99,7 @@ class Helm:
             output = started() if started else self.runner.run(command, env=environment, timeout=timeout)
             ending = "done"
         except ProgramError as error:
-            raise ProgramError(_reason(str(error))) from None
+            raise ProgramError(hide_logins(_reason(str(error)), arguments)) from None
         finally:
             log.debug("helm %s: %s in %.2f s", f"{arguments[0]} {about}".strip(), ending, time.monotonic() - began)
         return output
@@ -131,12 +133,11 @@ class Helm:
         if spec.kube_version:
             flags.append(f"--kube-version={spec.kube_version}")
         for index, value in enumerate(spec.values):
-            argument = value.argument
+            copy_of_content = folder / f"{index}.yaml"
             if value.content is not None:
-                argument = str(folder / f"{index}.yaml")
-                Path(argument).write_bytes(value.content)
-                names[argument] = value.argument
-            flags.append(f"{value.flag}={argument}")
+                copy_of_content.write_bytes(value.content)
+                names[str(copy_of_content)] = value.argument
+            flags.append(f"{value.flag}={_argument(value, copy_of_content)}")
         try:
             return self.run(*commands.template(chart, spec.name, spec.namespace, flags), env=env, about=about)
         except ProgramError as error:
@@ -144,6 +145,17 @@ class Helm:
             for temporary, name in names.items():
                 reason = reason.replace(temporary, name)
             raise ProgramError(reason) from None
+
+
+def _argument(value: ValueInput, copy_of_content: Path) -> str:
+    """Helm splits both flags at commas, which a path may hold."""
+    if value.flag == "--values":
+        name = value.argument if value.content is None else str(copy_of_content)
+        return '"' + name.replace('"', '""') + '"'
+    if value.content is None:
+        return value.argument
+    key, _, _ = value.argument.partition("=")
+    return f"{key}={values.escaped(str(copy_of_content))}"
 
 
 def _reason(complaints: str) -> str:

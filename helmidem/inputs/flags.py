@@ -1,14 +1,18 @@
 """Helm's values flags, as the inputs of a release."""
 
+import csv
 import os
+from collections.abc import Iterator
+from pathlib import Path
 
 from helmidem import files, values
 from helmidem.boundary import Boundary
+from helmidem.errors import HelmidemError
 from helmidem.model import Options, ValueInput
 
 
 def values_file(path: str | os.PathLike[str]) -> ValueInput:
-    """Read once, since it may be a pipe, and refused now if it is broken."""
+    """Read once, since it may be a pipe, and refused now if it is broken. A URL is read by Helm alone."""
     name = os.fspath(path)
     if "://" in name:
         return ValueInput("--values", name)
@@ -19,23 +23,58 @@ def values_file(path: str | os.PathLike[str]) -> ValueInput:
 
 def named_values_file(path: str | os.PathLike[str], boundary: Boundary) -> ValueInput:
     """A values file that a checked file names, and not the user."""
-    if "://" in os.fspath(path):
-        boundary.require_fetchable(os.fspath(path))
-        return values_file(path)
-    content = boundary.read(path, "values file")
-    values.from_file(content, os.fspath(path))
-    return ValueInput("--values", os.fspath(path), content)
+    name = os.fspath(path)
+    if "://" in name:
+        boundary.require_fetchable(name)
+        return values_file(name)
+    content = boundary.read(name, "values file")
+    values.from_file(content, name)
+    return ValueInput("--values", name, content)
 
 
-def value_inputs(options: Options) -> tuple[ValueInput, ...]:
-    flags = {
-        "--set-json": options.set_json,
-        "--set": options.set,
-        "--set-string": options.set_string,
-        "--set-file": options.set_file,
-        "--set-literal": options.set_literal,
-    }
-    return (
-        *map(values_file, options.values),
-        *(ValueInput(flag, argument) for flag, arguments in flags.items() for argument in arguments),
-    )
+def set_file(key: str, path: str | os.PathLike[str], boundary: Boundary) -> ValueInput:
+    """The `--set-file` for a key and a path that a checked file names. Neither can bring in a second pair."""
+    file = boundary.follow(path)
+    if "=" in key or key.endswith("\\"):
+        raise HelmidemError(f"{key} is not the path of a value")
+    name = "./-" if str(file) == "-" else str(file)
+    return ValueInput("--set-file", f"{key}={values.escaped(name)}")
+
+
+def value_inputs(options: Options, boundary: Boundary | None = None) -> tuple[ValueInput, ...]:
+    """The user's own flags."""
+    boundary = boundary or Boundary.around(untrusted=options.untrusted)
+    names = [name for argument in options.values for name in _file_names(os.fspath(argument))]
+    for name in names:
+        boundary.follow_named(name)
+    settings = [
+        *(ValueInput("--set-json", argument) for argument in options.set_json),
+        *(ValueInput("--set", argument) for argument in options.set),
+        *(ValueInput("--set-string", argument) for argument in options.set_string),
+        *(setting for argument in options.set_file for setting in _set_files(argument, boundary)),
+        *(ValueInput("--set-literal", argument) for argument in options.set_literal),
+    ]
+    values.given(settings)  # refuses what is past the limits, once for the whole run
+    return (*map(values_file, names), *settings)
+
+
+def _file_names(argument: str) -> list[str]:
+    """Helm reads the argument of -f as a line of CSV."""
+    return [argument] if os.path.lexists(argument) else next(csv.reader(argument.splitlines()), [])
+
+
+def _set_files(argument: str, boundary: Boundary) -> Iterator[ValueInput]:
+    """Helm runs many times, and a pipe can be read once, so that is done here."""
+    for pair in values.pairs_in(argument):
+        names = values.files_in(pair)
+        for name in names:
+            boundary.follow_named(name)
+        if len(names) == 1 and "={" not in pair and _is_stream(names[0]):
+            yield ValueInput("--set-file", pair, files.read(names[0], "--set-file"))
+        else:
+            yield ValueInput("--set-file", pair)
+
+
+def _is_stream(name: str) -> bool:
+    """Under /dev/fd there may be a plain file too, which Helm does not inherit."""
+    return name == "-" or name.startswith(("/dev/", "/proc/self/")) or Path(name).is_fifo()
