@@ -63,6 +63,7 @@ DEPLOYERS = {
         Deployer("operator-plugins", _EVERY_HELM, "text", "loops", "reconciling-patch"),
     )
 }
+PLAIN_HELM = DEPLOYERS["helm"]
 
 # Mildest first.
 VERDICTS: dict[Verdict, str] = {

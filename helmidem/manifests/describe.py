@@ -3,22 +3,25 @@
 import base64
 import json
 import re
-from collections.abc import Sequence
 from typing import Any
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
 from helmidem.manifests.compare import Difference
+from helmidem.wording import some_of
 
+_CHECKSUM = r"(?=.*[a-f])([0-9a-f]{40}|[0-9a-f]{63,64}|[0-9a-f]{128})"
 _SHAPES = (
     (r"([^:\s]+:)?\$2[abxy]\$\d\d\$[./\w]{53}\s*", "a bcrypt hash with a new salt"),
     (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a new UUID"),
     (r"eyJ[\w-]+\.[\w-]+\.[\w-]*", "a new JSON Web Token"),
-    (r"(?=.*[a-f])([0-9a-f]{40}|[0-9a-f]{63,64}|[0-9a-f]{128})", "a checksum of something that moves"),
+    (_CHECKSUM, "a checksum of something that moves"),
     (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", "a timestamp"),
 )
 _URL_PASSWORD = re.compile(r"(://[^:/@\s]*:)[^@\s]+@")
 _SETTING = re.compile(r"""\s*(?:export\s+)?["']?([A-Za-z_][\w.-]*)["']?\s*[=:\s]""")
+_PEM_BODY = re.compile(r"-----BEGIN [A-Z0-9 ]+-----([^-]*)-----END ")
+_WORD = re.compile(r"(?<![A-Za-z0-9+])[A-Za-z]{4,}(?![A-Za-z0-9+])")
 _NAMED_AT_MOST = 4
 
 
@@ -31,15 +34,51 @@ def describe(difference: Difference) -> str:
     if change != "value":
         words = {"order": "the same entries in another order", "shape": "entries come, go or are renamed"}
         return words.get(change, "comments, quoting or the order of keys")
+    before, after = _texts(difference)
+    if before is None or after is None:
+        return "new bytes"
+    stored_before, _ = difference.values
+    if after == stored_before and after != before:
+        return "the same value, encoded as base64 once more"
+    if before.split() == after.split():
+        return "the same text with other white space"
+    return _text(before, after)
+
+
+def keeps_its_pem(difference: Difference) -> bool:
+    """The field holds the same keys and certificates as before, and nothing else moves but white space."""
+    before, after = _texts(difference)
+    return bool(before and after and _pem_bodies(before) and "".join(before.split()) == "".join(after.split()))
+
+
+def is_checksum(difference: Difference) -> bool:
+    """By its look or, since a checksum may be cut short, by the name of its label or annotation."""
+    if difference.spot.change != "value":
+        return False
+    is_named_so = re.search(r"(?i)/(labels|annotations)/.*(checksum|hash|sha256|digest)", difference.spot.pointer)
+    return bool(is_named_so) or all(re.fullmatch(_CHECKSUM, str(value)) for value in difference.values)
+
+
+def holds_more(difference: Difference) -> bool:
+    """Whether the field has words in it that do not move, as a configuration file or a URL has."""
+    before, after = (set(_WORD.findall(_without_pem(text or ""))) for text in _texts(difference))
+    return bool(before & after)
+
+
+def _texts(difference: Difference) -> tuple[str | None, str | None]:
+    """What the field held and holds, out of base64. None for what is no base64."""
     before, after = (str(value) for value in difference.values)
     if is_base64_field(difference.spot.kind, difference.spot.pointer):
-        old, new = decoded(before), decoded(after)
-        if old is None or new is None:
-            return "new bytes"
-        if new == before and old != new:
-            return "the same value, encoded as base64 once more"
-        before, after = old, new
-    return _text(before, after)
+        return decoded(before), decoded(after)
+    return before, after
+
+
+def _pem_bodies(text: str) -> list[str]:
+    return ["".join(body.split()) for body in _PEM_BODY.findall(text)]
+
+
+def _without_pem(text: str) -> str:
+    return re.sub(_PEM_BODY.pattern + "[A-Z0-9 ]+-----", "", text)
 
 
 def is_base64_field(kind: str, pointer: str) -> bool:
@@ -56,6 +95,8 @@ def decoded(text: str) -> str | None:
 
 def _text(before: str, after: str) -> str:
     if before.lstrip().startswith("-----BEGIN "):
+        if _pem_bodies(before) and _pem_bodies(before) == _pem_bodies(after):
+            return "the same key or certificate; the text beside it moves"
         from helmidem.manifests import pem  # cryptography is slow to import
 
         return pem.describe(before, after)
@@ -104,7 +145,5 @@ def _structure(text: str) -> Any:
     return parsed if isinstance(parsed, dict | list) else None
 
 
-def _listed(names: Sequence[str]) -> str:
-    unique = sorted(set(names))
-    more = len(unique) - _NAMED_AT_MOST
-    return ", ".join(unique[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
+def _listed(names: list[str]) -> str:
+    return some_of(sorted(set(names)), _NAMED_AT_MOST)

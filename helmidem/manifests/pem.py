@@ -4,6 +4,8 @@ from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from helmidem.wording import joined
+
 
 def describe(before: str, after: str) -> str:
     try:
@@ -26,16 +28,14 @@ def _certificate(before: str, after: str) -> str:
         # Validity starts at the render. Two renders within one second agree on it, but only by chance.
         "validity": False,
     }
-    same, other = ([part for part, equal in agrees.items() if equal == wanted] for wanted in (True, False))
-    return (f"same {_joined(same)}; " if same else "") + f"new {_joined(other)}"
+    same = joined([part for part, equal in agrees.items() if equal])
+    other = joined([part for part, equal in agrees.items() if not equal])
+    return f"same {same}; new {other}" if same else f"new {other}"
 
 
 def _names(certificate: x509.Certificate) -> list[x509.ExtensionType]:
-    return [each.value for each in certificate.extensions if isinstance(each.value, x509.SubjectAlternativeName)]
-
-
-def _joined(parts: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    extensions = (extension.value for extension in certificate.extensions)
+    return [extension for extension in extensions if isinstance(extension, x509.SubjectAlternativeName)]
 
 
 def _key(text: str) -> str:

@@ -1,116 +1,145 @@
 """What applying a difference does to a running release."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
+from helmidem.analysis.judging import handling
+from helmidem.analysis.judging.immutable import cannot_be_updated, changes_data
+from helmidem.analysis.judging.restarts import is_reloaded, keeps_pods_running, why_no_rollout
+from helmidem.deployers import PLAIN_HELM, Deployer
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference
-from helmidem.manifests.render import Render
+from helmidem.manifests.describe import keeps_its_pem
+from helmidem.manifests.render import Render, Resource
+from helmidem.values import dig
+from helmidem.wording import some_of
 
-_IMMUTABLE = {
-    "Job": r"/spec/(template|selector|completionMode|podFailurePolicy)",
-    "Deployment": r"/spec/selector",
-    "ReplicaSet": r"/spec/selector",
-    "DaemonSet": r"/spec/selector",
-    "StatefulSet": r"/spec/(selector|serviceName|volumeClaimTemplates|podManagementPolicy)",
-    "Pod": r"/spec/(?!(initC|c)ontainers/\d+/image$|activeDeadlineSeconds|tolerations)\w+",
-    "Service": r"/spec/clusterIPs?",
-    "PersistentVolumeClaim": r"/spec/(?!resources|volumeAttributesClassName)\w+",
-    "PersistentVolume": r"/spec/(?!capacity|accessModes|claimRef|mountOptions|\w*(Policy|ClassName))\w+",
-    "RoleBinding": r"/roleRef",
-    "ClusterRoleBinding": r"/roleRef",
-    "StorageClass": r"/(parameters|provisioner|reclaimPolicy|volumeBindingMode)",
-    "PriorityClass": r"/value",
-    "Secret": r"/type",
-}
-_DATA = r"/(data|stringData|binaryData)"
-_NAMED_AT_MOST = 5
+__all__ = ["Aftermath", "Consequences", "changes_data", "is_refused", "restarted"]
 
 
-def in_place(difference: Difference) -> bool:
-    """The object is updated, not replaced as a renamed one or a hook is."""
-    before, after = difference.before, difference.after
-    return bool(before and after and before.key == after.key and not before.hooks)
+class Consequences(NamedTuple):
+    """The workloads that restart, and every consequence as a sentence, the worst first."""
 
-
-def changes_data(difference: Difference) -> bool:
-    spot = difference.spot
-    return spot.kind in ("Secret", "ConfigMap") and bool(re.match(_DATA + "(/|$)", spot.pointer))
+    restarts: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()
 
 
 def is_refused(difference: Difference) -> bool:
-    """The API server will not make this change."""
-    resource = difference.resource
-    if not in_place(difference) or ("." in resource.group and not resource.group.endswith(".k8s.io")):
-        return False
-    frozen = _IMMUTABLE.get(resource.kind)
-    if frozen and re.match(frozen + "(/|$)", difference.spot.pointer):
-        return True
-    return changes_data(difference) and resource.body.get("immutable") is True
+    """Whether `helm upgrade` fails on this change."""
+    return handling.is_refused(difference, PLAIN_HELM)
 
 
-def is_deleted(difference: Difference) -> bool:
-    resource = difference.resource
-    gone = difference.spot.change == "identity" and difference.before is not None
-    return gone and not resource.hooks and resource.annotation("helm.sh/resource-policy") != "keep"
+def restarted(differences: Iterable[Difference], deployer: Deployer = PLAIN_HELM) -> list[str]:
+    """The workloads that roll out a new pod template."""
+    return sorted({workload.label for workload in _retemplated(differences, deployer) if not why_no_rollout(workload)})
 
 
-def restarted(differences: Iterable[Difference]) -> list[str]:
-    labels = set()
+def _retemplated(differences: Iterable[Difference], deployer: Deployer) -> Iterator[Resource]:
     for difference in differences:
-        rolls = in_place(difference) and workloads.pod_template(difference.resource) == "/spec/template"
-        if rolls and pointers.within(difference.spot.pointer, "/spec/template") and difference.spot.kind != "Job":
-            labels.add(difference.spot.label)
-    return sorted(labels)
+        before, after = difference.before, difference.after
+        if before and after and before.key == after.key and pointers.within(difference.spot.pointer, "/spec/template"):
+            if keeps_pods_running(after) and handling.handling(after, deployer) in ("updated", "forced"):
+                yield after
 
 
 class Aftermath:
-    """What follows from applying all of `differences` together, told for any part of them."""
+    """What follows when a deployer applies all of `differences` together, told for any part of them."""
 
-    def __init__(self, render: Render, differences: Iterable[Difference]) -> None:
-        self._restarting = set(restarted(differences))
-        self._users: dict[tuple[str, str], list[tuple[str, str | None]]] = defaultdict(list)
-        for resource in render.resources():
-            if workloads.pod_template(resource) == "/spec/template" and resource.kind != "Job":
-                for use in workloads.uses(resource):
-                    self._users[use.kind, use.name].append((resource.label, use.key))
+    def __init__(self, render: Render, differences: Iterable[Difference], deployer: Deployer = PLAIN_HELM) -> None:
+        self._deployer = deployer
+        self._restarting = set(restarted(differences, deployer))
+        self._uses: dict[tuple[str, str], list[tuple[Resource, workloads.Use]]] = defaultdict(list)
+        for workload in filter(keeps_pods_running, render.resources()):
+            for use in workloads.uses(workload):
+                self._uses[use.kind, use.name].append((workload, use))
 
-    def of(self, differences: Iterable[Difference]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """The workloads that restart, and every consequence as a sentence, the worst first."""
-        listed = list(differences)
-        refused, deleted, webhooks, jobs = [], [], [], []
-        stale: dict[str, set[str]] = defaultdict(set)
-        for difference in listed:
-            spot = difference.spot
-            key = pointers.split(spot.pointer)[1:]
-            users = {
-                label
-                for label, used in self._users.get((spot.kind, spot.name), ())
-                if spot.change != "value" or used is None or [used] == key
-            }
-            if is_refused(difference):
-                refused.append(f"the API server refuses the change: this part of {spot.label} is immutable")
-            elif spot.kind in workloads.RUN_TO_COMPLETION and spot.change == "identity":
-                jobs.append(f"{spot.label} runs again" if difference.after else f"{spot.label} is deleted")
-            elif is_deleted(difference):
-                needed = f", and new pods of {_named(users)} cannot start without it" if users else ""
-                deleted.append(f"{spot.label} is {'deleted and made anew' if difference.after else 'deleted'}{needed}")
-            elif changes_data(difference) and users - self._restarting:
-                stale[spot.label] |= users - self._restarting
-            elif spot.pointer.endswith("/caBundle"):
-                webhooks.append(f"{spot.label} trusts a new CA: calls fail until its pods serve the new certificate")
-        restarts = restarted(listed)
-        sentences = [*refused, *deleted, *webhooks]
-        sentences += [
-            f"{_named(users)} {'keep' if len(users) > 1 else 'keeps'} running while {label} changes under it"
-            for label, users in stale.items()
+    def of(self, differences: Iterable[Difference]) -> Consequences:
+        applied = [difference for difference in differences if self._handling(difference.resource) != "left alone"]
+        refused = [difference for difference in applied if handling.is_refused(difference, self._deployer)]
+        made = [difference for difference in applied if difference not in refused]
+        # White space around a key changes nothing for the program that reads it.
+        material = [difference for difference in made if not keeps_its_pem(difference)]
+        stale, reloaded = self._left_behind(material)
+        rolling = restarted(applied, self._deployer)
+        sentences = [
+            *(f"the API server refuses the change: this part of {one.spot.label} is immutable" for one in refused),
+            *self._deletions(made),
+            *_new_trust(material),
+            *(_keep_running(users, label) for label, users in stale.items()),
         ]
-        sentences += [f"the pods of {_named(restarts)} restart"] if restarts else []
-        return tuple(restarts), tuple(dict.fromkeys(sentences + jobs))
+        if rolling:
+            sentences.append(f"the pods of {some_of(rolling)} restart")
+        if reloaded:
+            sentences.append(f"Reloader, where it is installed, restarts the pods of {some_of(sorted(reloaded))}")
+        for workload in _retemplated(made, self._deployer):
+            if reason := why_no_rollout(workload):
+                sentences.append(f"the running pods of {workload.label} stay as they are: {reason}")
+        sentences += self._replacements(made)
+        return Consequences(tuple(sorted({*rolling, *reloaded})), tuple(dict.fromkeys(sentences)))
+
+    def _handling(self, resource: Resource) -> handling.Handling:
+        return handling.handling(resource, self._deployer)
+
+    def _users(self, difference: Difference) -> list[Resource]:
+        """The workloads that take in what changes."""
+        spot = difference.spot
+        return [
+            workload
+            for workload, use in self._uses.get((spot.kind, spot.name), ())
+            if spot.change != "value" or use.key in (None, pointers.split(spot.pointer)[-1])
+        ]
+
+    def _left_behind(self, differences: Sequence[Difference]) -> tuple[dict[str, set[str]], set[str]]:
+        """For each Secret and ConfigMap, who keeps running with its old data; and whom Reloader restarts."""
+        stale: dict[str, set[str]] = defaultdict(set)
+        reloaded = set()
+        for difference in filter(changes_data, differences):
+            for workload in self._users(difference):
+                if workload.label in self._restarting or self._handling(workload) == "hook":
+                    continue
+                if is_reloaded(workload, difference.resource) and not why_no_rollout(workload):
+                    reloaded.add(workload.label)
+                else:
+                    stale[difference.spot.label].add(workload.label)
+        return stale, reloaded
+
+    def _deletions(self, differences: Sequence[Difference]) -> Iterator[str]:
+        for difference in differences:
+            if difference.spot.kind in workloads.RUN_TO_COMPLETION:
+                continue
+            if handling.is_deleted(difference, self._deployer):
+                fate = "deleted and made anew" if difference.after else "deleted"
+                if lost := _lost_with(difference.resource):
+                    fate += f", and {lost}"
+                elif users := {workload.label for workload in self._users(difference)}:
+                    fate += f", and new pods of {some_of(sorted(users))} cannot start without it"
+                yield f"{difference.spot.label} is {fate}"
+
+    def _replacements(self, differences: Sequence[Difference]) -> Iterator[str]:
+        for difference in differences:
+            spot, handled = difference.spot, self._handling(difference.resource)
+            if spot.kind in workloads.RUN_TO_COMPLETION and spot.change == "identity":
+                yield f"{spot.label} runs again" if difference.after else f"{spot.label} is deleted"
+            elif handled == "forced" and cannot_be_updated(difference):
+                yield f"{spot.label} is deleted and made anew, as its Force=true asks"
+            elif handled == "hook" and keeps_pods_running(difference.resource):
+                yield f"{spot.label} is a hook, so it is deleted and made anew in any case"
 
 
-def _named(labels: Iterable[str]) -> str:
-    ordered = sorted(labels)
-    more = len(ordered) - _NAMED_AT_MOST
-    return ", ".join(ordered[:_NAMED_AT_MOST]) + (f" and {more} more" if more > 0 else "")
+def _lost_with(resource: Resource) -> str | None:
+    return {
+        "CustomResourceDefinition": f"every {dig(resource.body, 'spec', 'names', 'kind')} in the cluster goes with it",
+        "Namespace": "everything in it goes with it",
+        "PersistentVolumeClaim": "its data goes with it unless its volume is retained",
+    }.get(resource.kind)
+
+
+def _new_trust(differences: Sequence[Difference]) -> Iterator[str]:
+    for difference in differences:
+        if difference.spot.pointer.endswith("/caBundle"):
+            yield f"{difference.spot.label} trusts a new CA: calls fail until its pods serve the new certificate"
+
+
+def _keep_running(users: set[str], label: str) -> str:
+    return f"{some_of(sorted(users))} {'keep' if len(users) > 1 else 'keeps'} running while {label} changes under it"

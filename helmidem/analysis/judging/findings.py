@@ -3,74 +3,64 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from helmidem.analysis.judging.consequences import Aftermath, changes_data, is_deleted
-from helmidem.analysis.judging.guards import why_guard_fails
-from helmidem.analysis.judging.verdicts import effects, is_hook_job
+from helmidem.analysis.judging.advice import Adviser
+from helmidem.analysis.judging.consequences import Aftermath, Consequences
+from helmidem.analysis.judging.culprit import Culprit
+from helmidem.analysis.judging.handling import is_deleted, is_hook_job
+from helmidem.analysis.judging.immutable import changes_data
+from helmidem.analysis.judging.verdicts import effects
 from helmidem.analysis.tracing import causes, trace
 from helmidem.analysis.tracing.blame import Spots
-from helmidem.analysis.tracing.causes import Located
 from helmidem.analysis.tracing.renderer import Renderer
 from helmidem.analysis.upgrades.play import Observations
-from helmidem.deployers import DEPLOYERS, VERDICTS, Deployer, worst
+from helmidem.deployers import DEPLOYERS, PLAIN_HELM, VERDICTS, Deployer, deployers_of, worst
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference, Spot
 from helmidem.manifests.describe import describe
 from helmidem.manifests.render import Render
-from helmidem.model import Field, Finding, Severity, Verdict, finding_id
+from helmidem.model import Field, Finding, Location, Severity, Verdict, finding_id
 from helmidem.redact import redact, rendered_secrets
 from helmidem.rules import RULES
 from helmidem.templates.sites import Site
-from helmidem.templates.volatile import OFFLINE
 
-_SERVER_DRY_RUN = (
-    "operator-sdk compares a render in which lookup finds nothing; "
-    "from version 1.35, set `dryRunOption: server` for this chart in watches.yaml"
-)
+__all__ = ["Culprit", "Judge"]
+
 _LONGEST_REASON = 300
 
 
-@dataclass
-class Culprit:
-    """All that is known about one finding."""
+class _Aftermaths(NamedTuple):
+    """What all the moves together do in a Helm upgrade, and in a sync of Argo CD's."""
 
-    located: Located | None
-    sites: list[Site] = field(default_factory=list)
-    differences: dict[Spot, Difference] = field(default_factory=dict)
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    refusal: str | None = None  # not yet redacted
-
-    @property
-    def makes_certificates(self) -> bool:
-        return any(site.volatile.rule == "generated-certificate" for site in self.sites)
-
-    @property
-    def is_offline(self) -> bool:
-        return not self.refusal and all(site.volatile.kind in OFFLINE for site in self.sites)
+    upgrade: Aftermath
+    sync: Aftermath
 
 
 class Judge:
+    """Groups what moved by its cause, and says what each cause does under each deployer."""
+
     def __init__(
         self, renderer: Renderer, observed: Observations, untouched: Render, seen: Mapping[Spot, Difference]
     ) -> None:
         self._renderer, self._observed, self._untouched, self._seen = renderer, observed, untouched, seen
         self._templates = renderer.instrumented.templates
         self._periods = self._clock_periods()
-        self._steady = Spots(observed.steady)
+        self._adviser = Adviser(renderer, observed)
         self._on_upgrade = observed.first | observed.steady
         self._upgraded = Spots(self._on_upgrade)
 
     def _clock_periods(self) -> dict[Site, str | None]:
-        by_call: dict[object, tuple[list[Site], list[Spot]]] = defaultdict(lambda: ([], []))
+        sites_of: dict[object, list[Site]] = defaultdict(list)
+        spots_of: dict[object, list[Spot]] = defaultdict(list)
         for spot, move in self._observed.offline.items():
             for site in move.sites:
                 if site.volatile.kind == "clock":
-                    by_call[site.call][0].append(site)
-                    by_call[site.call][1].append(spot)
+                    sites_of[site.call].append(site)
+                    spots_of[site.call].append(spot)
         periods: dict[Site, str | None] = {}
-        for sites, spots in by_call.values():
-            periods |= dict.fromkeys(sites, trace.period(self._renderer, sites, spots))
+        for call, sites in sites_of.items():
+            periods |= dict.fromkeys(sites, trace.period(self._renderer, sites, spots_of[call]))
         return periods
 
     def culprits(self, deployers: Sequence[Deployer]) -> list[Culprit]:
@@ -82,7 +72,8 @@ class Judge:
                 if site not in by_site:
                     located = causes.locate_site(self._templates, site, difference.resource.source) if site else None
                     by_site[site] = found.setdefault(located and located.cause, Culprit(located))
-                    by_site[site].sites += [site] if site else []
+                    if site:
+                        by_site[site].sites.append(site)
                 culprit = by_site[site]
                 culprit.differences.setdefault(difference.spot, difference)
                 culprit.verdicts[deployer.name] = worst([verdict, culprit.verdicts.get(deployer.name, "stable")])
@@ -94,18 +85,21 @@ class Judge:
 
     def findings(self, culprits: Sequence[Culprit], judged: Sequence[str]) -> list[tuple[Finding, Culprit]]:
         """The worst first."""
+        deployers = [deployer for deployer in deployers_of(self._templates.release) if deployer.name in judged]
         moving = [difference for culprit in culprits for difference in culprit.differences.values()]
-        aftermath = Aftermath(self._untouched, moving)
-        pairs = [(self._finding(culprit, judged, aftermath), culprit) for culprit in culprits]
-        return sorted(pairs, key=lambda pair: _rank(pair[0]))
+        # Deployers that upgrade all leave the same aftermath, so the first stands for them.
+        upgrader = next((deployer for deployer in deployers if deployer.upgrades), PLAIN_HELM)
+        syncer = next((deployer for deployer in deployers if not deployer.upgrades), PLAIN_HELM)
+        aftermaths = _Aftermaths(*(Aftermath(self._untouched, moving, deployer) for deployer in (upgrader, syncer)))
+        pairs = [(self._finding(culprit, deployers, aftermaths), culprit) for culprit in culprits]
+        return sorted(pairs, key=lambda pair: _rank(*pair))
 
-    def _finding(self, culprit: Culprit, judged: Sequence[str], aftermath: Aftermath) -> Finding:
+    def _finding(self, culprit: Culprit, deployers: Sequence[Deployer], aftermaths: _Aftermaths) -> Finding:
         located, site = culprit.located, next(iter(culprit.sites), None)
         rule = "upgrade-refused" if culprit.refusal else site.volatile.rule if site else "unexplained"
-        verdicts = {name: culprit.verdicts.get(name, "stable") for name in judged}
+        verdicts = {deployer.name: culprit.verdicts.get(deployer.name, "stable") for deployer in deployers}
         ordered = [culprit.differences[spot] for spot in sorted(culprit.differences)]
-        restarts, consequences = self._consequences(culprit, ordered, aftermath)
-        in_text = dict.fromkeys(each.spot.label for each in ordered if each.spot.change == "text")
+        consequences = self._consequences(culprit, ordered, aftermaths)
         return Finding(
             id=finding_id(rule, *(located.identity if located else ())),
             rule=rule,
@@ -113,97 +107,87 @@ class Judge:
             message=self._message(rule, culprit),
             cause=located and located.cause,
             fields=tuple(self._fields(culprit, ordered)),
-            restarts=restarts,
-            consequences=(
-                *consequences,
-                *(f"comments, quoting or the order of keys move in {each}" for each in in_text),
-            ),
+            restarts=consequences.restarts,
+            consequences=consequences.sentences,
             verdicts=verdicts,
-            advice=tuple(self._advice(culprit, judged)),
-            anchor=located.anchor
-            if located
-            else causes.anchor_of_source(self._templates, ordered[0].resource.source if ordered else ""),
+            advice=tuple(self._adviser.on(culprit, deployers)),
+            anchor=located.anchor if located else self._anchor_of(ordered),
         )
 
+    def _anchor_of(self, differences: list[Difference]) -> Location | None:
+        return causes.anchor_of_source(self._templates, differences[0].resource.source if differences else "")
+
     def _consequences(
-        self, culprit: Culprit, differences: list[Difference], aftermath: Aftermath
-    ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        self, culprit: Culprit, differences: list[Difference], aftermaths: _Aftermaths
+    ) -> Consequences:
+        suffering = [DEPLOYERS[name] for name in culprit.verdicts]
+        on_upgrade = on_sync = Consequences()
+        if any(deployer.upgrades for deployer in suffering):
+            on_upgrade = aftermaths.upgrade.of(one for one in differences if self._is_upgraded(one, culprit))
+        if not all(deployer.upgrades for deployer in suffering):
+            on_sync = aftermaths.sync.of(differences)
+        in_text = dict.fromkeys(difference.spot.label for difference in differences if difference.spot.change == "text")
+        sentences = (
+            *on_upgrade.sentences,
+            *(f"on an Argo CD sync, {said}" for said in on_sync.sentences if said not in on_upgrade.sentences),
+            *(f"comments, quoting or the order of keys move in {label}" for label in in_text),
+        )
+        return Consequences(tuple(sorted({*on_upgrade.restarts, *on_sync.restarts})), sentences)
+
+    def _is_upgraded(self, difference: Difference, culprit: Culprit) -> bool:
         """A difference that a deployer merely sees in its own render changes nothing in the cluster."""
-        moves, sites = self._on_upgrade, set(culprit.sites)
-        upgraded = [
-            each
-            for each in differences
-            if is_hook_job(each)
-            or any(not sites or sites & set(moves[spot].sites) for spot in self._upgraded.like(each.spot))
-        ]
-        restarts, sentences = aftermath.of(upgraded)
-        if "argocd" in culprit.verdicts:
-            restarts, synced = aftermath.of(differences)
-            sentences += tuple(f"on an Argo CD sync, {sentence}" for sentence in synced if sentence not in sentences)
-        return restarts, sentences
+        moves = [self._on_upgrade[spot] for spot in self._upgraded.like(difference.spot)]
+        sites = set(culprit.sites)
+        return is_hook_job(difference) or any(not sites or sites.intersection(move.sites) for move in moves)
 
     def _message(self, rule: str, culprit: Culprit) -> str:
         summary = RULES[rule].summary
         if culprit.refusal:
             reason = re.sub(r"^execution error at \(.*?\): *|@\d+(?=\")", "", culprit.refusal)
             reason = " ".join(redact(reason, self._templates.release, rendered_secrets(self._untouched)).split())
-            return f"{summary}: {reason[:_LONGEST_REASON]}{' …' * (len(reason) > _LONGEST_REASON)}"
+            if len(reason) > _LONGEST_REASON:
+                reason = f"{reason[:_LONGEST_REASON]} …"
+            return f"{summary}: {reason}"
         period = self._periods.get(culprit.sites[0]) if culprit.sites else None
         return f"{summary}, which changes every {period}" if period else summary
 
     def _fields(self, culprit: Culprit, differences: list[Difference]) -> Iterator[Field]:
-        real = bool(culprit.sites) and all(site.volatile.kind == "draw" for site in culprit.sites)
+        # Real keys and certificates say more than stand-ins. Anything else would make the report vary by chance.
+        makes_pem = bool(culprit.sites) and all(
+            site.volatile.rule in ("generated-certificate", "generated-key") for site in culprit.sites
+        )
         for difference in differences:
-            spot = difference.spot
-            if spot.change == "text" or (is_hook_job(difference) and not culprit.is_offline):
+            if difference.spot.change == "text" or (is_hook_job(difference) and not culprit.is_offline):
                 continue  # no stored object shows it; the consequences name it
-            # Real keys and certificates say more than stand-ins. Anything else would make the report vary by chance.
-            pem = real and culprit.sites[0].volatile.rule.startswith("generated-")
-            yield difference.field(
-                self._templates.release.namespace, describe(self._seen.get(spot, difference) if pem else difference)
-            )
-
-    def _advice(self, culprit: Culprit, judged: Sequence[str]) -> Iterator[str]:
-        verdicts, observed = culprit.verdicts, self._observed
-        lost = [each for each in culprit.differences.values() if changes_data(each) and self._steady.like(each.spot)]
-        rotates = any(site in move.sites for move in observed.steady.values() for site in culprit.sites)
-        if lost and rotates and culprit.is_offline:
-            yield from filter(
-                None, [why_guard_fails(self._renderer, culprit.sites[0], lost[0].resource, observed.questions)]
-            )
-        own = [each.spot for each in culprit.differences.values() if changes_data(each)]
-        lost_otherwise = any(self._upgraded.like(spot) or self._upgraded.like(spot, "/metadata/name") for spot in own)
-        if "helm" in judged and "helm" not in verdicts and not lost_otherwise:
-            yield "this is safe under Helm and Flux; to judge for those alone, pass --deployer helm or --deployer flux"
-        settles_with_lookup = self._renderer.has("lookup") and not rotates and not observed.refused_by_helm
-        if verdicts.get("operator-sdk") in ("loops", "fails") and settles_with_lookup:
-            yield _SERVER_DRY_RUN
+            shown = self._seen.get(difference.spot, difference) if makes_pem else difference
+            yield difference.field(self._templates.release.namespace, describe(shown))
 
 
 def _severity(differences: list[Difference], verdicts: Mapping[str, Verdict]) -> Severity:
     verdict = worst(verdicts.values())
     if verdict == "once":
-        deletes = any(is_deleted(each) and each.spot.kind != "Job" for each in differences)
-        rotates = any(changes_data(each) and each.spot.kind == "Secret" for each in differences)
+        deletes = any(is_deleted(one, PLAIN_HELM) and one.spot.kind != "Job" for one in differences)
+        rotates = any(changes_data(one) and one.spot.kind == "Secret" for one in differences)
         return "error" if deletes or rotates else "warning"
     if verdict in ("fails", "loops"):
         return "error"
-    reruns = all(
-        is_hook_job(each) or (verdict == "every-upgrade" and each.spot.kind in workloads.RUN_TO_COMPLETION)
-        for each in differences
+    only_reruns = all(
+        is_hook_job(difference) or (verdict == "every-upgrade" and difference.spot.kind in workloads.RUN_TO_COMPLETION)
+        for difference in differences
     )
-    return "warning" if reruns else "error"
+    return "warning" if only_reruns else "error"
 
 
-def _rank(finding: Finding) -> tuple[object, ...]:
+def _rank(finding: Finding, culprit: Culprit) -> tuple[object, ...]:
     """What a real upgrade does outranks noise: a refusal, then a change under running pods, then a restart."""
     order, cause = list(VERDICTS), finding.cause
     on_upgrade = worst(verdict for name, verdict in finding.verdicts.items() if DEPLOYERS[name].compares == "nothing")
+    at_most_restarts = len(finding.consequences) <= (1 if finding.restarts else 0)
     return (
         finding.severity != "error",
         -order.index(on_upgrade),
-        finding.rule != "upgrade-refused",
+        not culprit.refusal,
         -order.index(worst(finding.verdicts.values())),
-        len(finding.consequences) <= bool(finding.restarts),
+        at_most_restarts,
         (cause.file, cause.line, cause.column, cause.via or ("", 0)) if cause else (),
     )

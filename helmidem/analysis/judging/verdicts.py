@@ -3,27 +3,31 @@
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from helmidem.analysis.judging.consequences import is_refused
+from helmidem.analysis.judging.handling import handling, is_hook_job, is_refused
 from helmidem.analysis.tracing.blame import Move
-from helmidem.analysis.upgrades.play import INSTALL_HOOKS, UPGRADE_HOOKS, Observations
+from helmidem.analysis.upgrades.play import Observations
 from helmidem.deployers import Deployer
-from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference
+from helmidem.manifests.render import Resource
 from helmidem.model import Verdict
 from helmidem.templates.sites import Site
 from helmidem.templates.volatile import OFFLINE
 
-_RUN_BY_SYNC = INSTALL_HOOKS | UPGRADE_HOOKS
-
 
 class Effect(NamedTuple):
+    """The verdict on one call's part in one difference."""
+
     site: Site | None
     difference: Difference
     verdict: Verdict
 
 
 def effects(deployer: Deployer, observed: Observations, slow_clocks: Collection[Site]) -> Iterator[Effect]:
-    for move, verdict in _judged(deployer, observed):
+    judged = list(_upgraded(deployer, observed) if deployer.upgrades else _synced(deployer, observed))
+    if deployer.name in observed.refusals:
+        moves = [move for move in observed.offline.values() if not _is_for_helm_test(move.difference.resource)]
+        judged = [*((move, "fails") for move in moves), *judged]
+    for move, verdict in judged:
         difference = move.difference
         for site in move.sites or [None]:
             offline = site is None or site.volatile.kind in OFFLINE
@@ -32,31 +36,33 @@ def effects(deployer: Deployer, observed: Observations, slow_clocks: Collection[
             yield Effect(site, difference, "every-upgrade" if verdict == "loops" and site in slow_clocks else verdict)
 
 
-def is_hook_job(difference: Difference) -> bool:
-    return bool(difference.resource.hooks) and difference.spot.kind in workloads.RUN_TO_COMPLETION
+def _synced(deployer: Deployer, observed: Observations) -> Iterator[tuple[Move, Verdict]]:
+    for move in [*observed.offline.values(), *observed.compared.get(deployer.name, {}).values()]:
+        is_hook = handling(move.difference.resource, deployer) == "hook"
+        yield from _applied(deployer, move, "every-upgrade" if is_hook else deployer.on_difference)
 
 
-def _judged(deployer: Deployer, observed: Observations) -> Iterator[tuple[Move, Verdict]]:
-    def applied(move: Move, verdict: Verdict) -> Iterator[tuple[Move, Verdict]]:
-        if move.difference.spot.change != "text" or (
-            deployer.compares == "text" and not move.difference.resource.hooks
-        ):
-            yield move, "fails" if is_refused(move.difference) else verdict
-
-    if deployer.name in observed.refusals:
-        for move in observed.offline.values():
-            yield move, "fails"
-    if not deployer.upgrades:
-        for move in observed.offline.values():
-            if not (hooks := move.difference.resource.hooks):
-                yield from applied(move, deployer.on_difference)
-            elif hooks & _RUN_BY_SYNC:
-                yield from applied(move, "every-upgrade")
-        return
+def _upgraded(deployer: Deployer, observed: Observations) -> Iterator[tuple[Move, Verdict]]:
     for move in observed.first.values():
-        yield from applied(move, "once")
+        yield from _applied(deployer, move, "once")
     for move in observed.steady.values():
-        yield from applied(move, "every-upgrade")
+        yield from _applied(deployer, move, "every-upgrade")
+    if deployer.compares == "nothing":
+        return
     for move in observed.compared.get(deployer.name, {}).values():
-        if deployer.compares_hooks or not move.difference.resource.hooks:
+        resource = move.difference.resource
+        if not resource.hooks or (deployer.compares_hooks and not _is_for_helm_test(resource)):
             yield move, deployer.on_difference
+
+
+def _applied(deployer: Deployer, move: Move, verdict: Verdict) -> Iterator[tuple[Move, Verdict]]:
+    difference = move.difference
+    handled = handling(difference.resource, deployer)
+    text_counts = deployer.compares == "text" and handled != "hook"
+    if handled != "left alone" and (difference.spot.change != "text" or text_counts):
+        yield move, "fails" if is_refused(difference, deployer) else verdict
+
+
+def _is_for_helm_test(resource: Resource) -> bool:
+    """Such a hook gets this far only if it is a hook of Argo CD's as well."""
+    return bool(resource.hooks) and resource.hooks <= {"test", "test-success", "test-failure"}
