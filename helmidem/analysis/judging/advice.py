@@ -37,7 +37,8 @@ class Adviser:
         lost = [difference.resource for difference in in_data if self._steady.like(difference.spot)]
         rotates = any(site in move.sites for move in observed.steady.values() for site in culprit.sites)
         if lost and rotates and culprit.is_offline:
-            if reason := why_guard_fails(self._renderer, culprit.sites[0], lost[0], observed.questions):
+            reason = why_guard_fails(self._renderer, culprit.sites[0], lost[0], observed.questions)
+            if reason:
                 yield reason
         yield from _on_deletions(culprit)
 

@@ -38,9 +38,11 @@ def restarted(differences: Iterable[Difference], deployer: Deployer = PLAIN_HELM
 def _retemplated(differences: Iterable[Difference], deployer: Deployer) -> Iterator[Resource]:
     for difference in differences:
         before, after = difference.before, difference.after
-        if before and after and before.key == after.key and pointers.within(difference.spot.pointer, "/spec/template"):
-            if keeps_pods_running(after) and handling.handling(after, deployer) in ("updated", "forced"):
-                yield after
+        if not (before and after and before.key == after.key and keeps_pods_running(after)):
+            continue
+        is_updated = handling.handling(after, deployer) in ("updated", "forced")
+        if is_updated and pointers.within(difference.spot.pointer, "/spec/template"):
+            yield after
 
 
 class Aftermath:

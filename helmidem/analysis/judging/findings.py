@@ -117,9 +117,7 @@ class Judge:
     def _anchor_of(self, differences: list[Difference]) -> Location | None:
         return causes.anchor_of_source(self._templates, differences[0].resource.source if differences else "")
 
-    def _consequences(
-        self, culprit: Culprit, differences: list[Difference], aftermaths: _Aftermaths
-    ) -> Consequences:
+    def _consequences(self, culprit: Culprit, differences: list[Difference], aftermaths: _Aftermaths) -> Consequences:
         suffering = [DEPLOYERS[name] for name in culprit.verdicts]
         on_upgrade = on_sync = Consequences()
         if any(deployer.upgrades for deployer in suffering):
