@@ -47,6 +47,13 @@ class ConfigNode(NamedTuple):
             raise self.refused(f"{self.name} must be text")
         return " ".join(str(self.node.value).strip().splitlines())
 
+    def texts(self) -> dict[str, str]:
+        """A map with any keys, each with its text as it is written."""
+        entries = self.node.value if isinstance(self.node, yaml.MappingNode) else None
+        if entries is None or not all(isinstance(node, yaml.ScalarNode) for entry in entries for node in entry):
+            raise self.refused(f"{self.name} must be a map of names to text")
+        return {key.value: node.value for key, node in entries}
+
     def switch(self) -> bool:
         if not isinstance(value := yamlio.construct(self.node), bool):
             raise self.refused(f"{self.name} must be true or false")
