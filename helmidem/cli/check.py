@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from helmidem import files, reports
+from helmidem.boundary import Boundary
 from helmidem.cli import flags
 from helmidem.cli.output import finish, helm_options, report_options
 from helmidem.cli.progress import progress_bar
@@ -60,6 +61,11 @@ def check(
     if write_values and not force and Path(write_values).is_file():
         raise HelmidemError(f"{write_values} exists; name another file, or pass --force to replace it")
     request = flags.request_of(shared)
+    # A stranger can commit a link with the name of a file that the job writes.
+    boundary = Boundary.around(request.paths, untrusted=shared["untrusted"])
+    for file in (output, write_values, request.baseline, request.write_baseline, *(file for _, file in also)):
+        if file:
+            boundary.follow_named(file)
 
     def progress(count: int) -> AbstractContextManager[Callable[[], None]]:
         if write_values and count > 1:

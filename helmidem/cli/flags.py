@@ -70,8 +70,9 @@ def request_of(flags: Mapping[str, Any]) -> Request:
         raise click.UsageError("pass --config or --no-config, not both")
     if flags["pre_commit"] and flags["changed_since"] is not None:
         raise click.UsageError("pass --pre-commit or --changed-since, not both")
+    untrusted = flags.get("untrusted", False)
     return Request(
-        config.Config() if flags["no_config"] else config.load(flags["config_file"]),
+        config.Config() if flags["no_config"] else config.load(flags["config_file"], untrusted=untrusted),
         paths=flags["paths"],
         pre_commit=flags["pre_commit"],
         changed_since=flags["changed_since"],
