@@ -11,9 +11,10 @@ from helmidem.deployers import require_known
 from helmidem.errors import ProgramError
 from helmidem.failures import failure_of
 from helmidem.fixes import remedy, with_flag_to_pass
-from helmidem.inputs import discover
+from helmidem.inputs import find_releases
 from helmidem.model import Options, Release, Report
 from helmidem.model.outcome import Outcome
+from helmidem.model.release import ToCheck, Unreadable, release_in
 from helmidem.reports.build import report_of
 from helmidem.session import Session, open_session
 from helmidem.threads import parallel_map
@@ -28,20 +29,26 @@ def check(*paths: str | os.PathLike[str], options: Options | None = None) -> Rep
     options = options or Options()
     require_known(options.deployers)
     with open_session(options, boundary=Boundary.around(paths, untrusted=options.untrusted)) as session:
-        return report_of(check_releases(discover(paths, session), session), session.helm.version)
+        found = find_releases(paths, session)
+        outcomes = check_releases(found.releases, session)
+        return report_of(outcomes, session.helm.version, passed_over=found.passed_over, strict=options.strict)
 
 
 def check_releases(
-    releases: Sequence[Release],
+    releases: Sequence[ToCheck],
     session: Session,
     ignores: Sequence[Ignore] = (),
     on_checked: Callable[[], None] = lambda: None,
 ) -> list[Outcome]:
-    def check_or_fail(release: Release) -> tuple[Outcome, ReleaseClaims]:
+    def check_or_fail(found: ToCheck) -> tuple[Outcome, ReleaseClaims]:
         try:
-            return _check_release(release, session, ignores)
+            if isinstance(found, Unreadable):
+                return Outcome(release=replace(found.release, error=found.reason), failure=found.reason), ReleaseClaims(
+                    {}
+                )
+            return _check_release(found, session, ignores)
         except Exception as error:
-            return Outcome(release=release, failure=failure_of(release, error)), ReleaseClaims({})
+            return Outcome(release=release_in(found), failure=failure_of(release_in(found), error)), ReleaseClaims({})
         finally:
             on_checked()
 

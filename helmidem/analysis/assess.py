@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from helmidem.analysis.applied.metadata import check_metadata
+from helmidem.analysis.applied.checks import APPLIED_CHECKS
 from helmidem.analysis.moving import check_moving_fields, check_moving_values
 from helmidem.analysis.notes.deployed_charts import deployed_charts
 from helmidem.analysis.notes.test_hooks import moving_test_hooks
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from helmidem.analysis.tracing.renderer import Renderer
 
 # A new check is a function and its place in this list. It is then part of every proof too.
-CHECKS: tuple[Callable[[Subject], CheckResult], ...] = (check_moving_fields, check_metadata, check_moving_values)
+CHECKS: tuple[Callable[[Subject], CheckResult], ...] = (check_moving_fields, *APPLIED_CHECKS, check_moving_values)
 NOTES: tuple[Callable[[Subject], Iterable[str]], ...] = (unread_values, deployed_charts, moving_test_hooks)
 
 

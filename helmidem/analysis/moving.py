@@ -1,35 +1,63 @@
 """The checks for what differs between renders or revisions."""
 
+from helmidem.analysis.notes.unreached import unreached_note
 from helmidem.analysis.subject import CheckResult, Subject
 from helmidem.analysis.tracing.disorder import may_be_disorderly
+from helmidem.analysis.upgrades.own_apis import apis_that_may_matter
 from helmidem.deployers import DEPLOYERS
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.model import Finding, Location, finding_id
-from helmidem.templates.sites import index_calls
+from helmidem.templates.instrumented import InstrumentedChart
+from helmidem.templates.sites import CallIndex, Reach, index_calls
+from helmidem.templates.volatile import FUNCTIONS
+from helmidem.wording import some_of
 
 _RENDERS_IF_DISORDERLY = 12
 
 
 def check_moving_fields(subject: Subject) -> CheckResult:
-    """Compare untouched renders, and investigate if anything moves or could."""
-    first, *others = subject.renders
-    calls = index_calls(subject.templates)
-    disorderly = may_be_disorderly(subject.templates, first)
+    """Compare the first renders, and investigate if anything moves or could."""
+    disorderly = may_be_disorderly(subject.templates, subject.render)
     if disorderly:
-        others += subject.render_again(_RENDERS_IF_DISORDERLY)
-    elif not (others or calls.sites):
-        others += subject.render_again(1)
+        subject.more_renders = subject.render_again(_RENDERS_IF_DISORDERLY)
     seen: dict[Spot, Difference] = {}
-    for other in others:
-        seen = compare(first, other) | seen
-    if not (seen or calls.sites):
-        return CheckResult()
+    for other in (subject.net.render, *subject.more_renders):
+        seen = compare(subject.render, other) | seen
+    own_apis = apis_that_may_matter(subject.templates, subject.render)
+    reach = Reach(left_real=frozenset({"release"})) if own_apis else Reach()
+    calls = index_calls(subject.templates, reach)
+    unread = _templates_not_read(subject)
+    if not (seen or own_apis or subject.net.missed_mode or _may_hide_from_the_net(calls)):
+        return CheckResult(notes=() if subject.is_proof else _unreached(subject, calls), unchecked=unread)
 
-    from helmidem.analysis.investigate import investigate  # two charts in five do not pay for the import
+    # A stable chart does not pay for these imports.
+    from helmidem.analysis.experiments import Experiments
+    from helmidem.analysis.investigate import Investigator
 
-    investigation = investigate(subject.helm, subject.templates, calls, first, seen, disorderly=disorderly)
+    experiments = Experiments(subject, seen, disorderly=disorderly)
+    investigation = Investigator(subject, experiments, own_apis).investigate(reach, calls)
     notes = () if subject.is_proof else tuple(investigation.notes())
-    return CheckResult(investigation.findings, notes, investigation=investigation)
+    unchecked = [*unread, investigation.failure] if investigation.failure else unread
+    return CheckResult(investigation.findings, notes, unchecked, investigation)
+
+
+def _may_hide_from_the_net(calls: CallIndex) -> bool:
+    """Two renders that agree rule out a fresh draw and the mode. They say less of the other kinds of call."""
+    kinds = {site.volatile.kind for site in calls.sites} | {FUNCTIONS[call.name].kind for call in calls.unexpected}
+    return bool(kinds - {"draw", "mode"})
+
+
+def _unreached(subject: Subject, calls: CallIndex) -> list[str]:
+    note = unreached_note(InstrumentedChart(subject.templates, calls), calls.sites) if calls.sites else None
+    return [note] if note else []
+
+
+def _templates_not_read(subject: Subject) -> list[str]:
+    """Helm's own list of what it rendered is the last word on which templates there are."""
+    if subject.release.post_renderer:
+        return []  # it may add objects of its own
+    unread = [source for source in subject.render.sources() if not subject.templates.template(source)]
+    return [f"Helm rendered {some_of(unread)}, which helmidem did not find in the chart"] if unread else []
 
 
 def check_moving_values(subject: Subject) -> CheckResult:

@@ -1,9 +1,9 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from helmidem.analysis.net import NetRender, cast_net
 from helmidem.analysis.tracing import causes
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
@@ -17,31 +17,31 @@ if TYPE_CHECKING:
     from helmidem.analysis.investigate import Investigation
 
 
-@dataclass(eq=False)
 class Subject:
-    """A release under assessment, with its chart and the first renders of it."""
+    """A release under assessment, with its chart and the first two renders of it."""
 
-    helm: Helm
-    chart: Chart
-    release: Release
-    is_proof: bool = False  # of a fix: the chart's calls are known, and notes are not wanted
+    def __init__(self, helm: Helm, chart: Chart, release: Release, is_proof: bool = False) -> None:
+        self.helm = helm
+        self.chart = chart
+        self.release = release
+        self.is_proof = is_proof  # of a fix, so notes are not wanted
+        self._archive = None if chart.as_on_disk else pack(chart)
+        untouched, self.net = parallel_map(lambda render: render(), (self._first_render, self._second_render))
+        self.render = untouched.render
+        self.more_renders: list[Render] = []  # of the untouched chart, where two were not enough
+        self.templates = TemplateSet(chart, release, self.net.helm_view)
 
-    def __post_init__(self) -> None:
-        self.templates = TemplateSet(self.chart, self.release)
-        # Of the untouched chart. A proof needs one, since the instrumented chart gives the second.
-        self.renders = self.render_again(1 if self.is_proof else 2)
+    def _first_render(self) -> NetRender:
+        return NetRender(self.render_untouched())
 
-    @property
-    def render(self) -> Render:
-        return self.renders[0]
+    def _second_render(self) -> NetRender:
+        return cast_net(self.helm, self.chart, self.release) or NetRender(self.render_untouched())
+
+    def render_untouched(self, env: Mapping[str, str] | None = None) -> Render:
+        return Render(self.release.post_rendered(self.helm.template(self.release, self._archive, env=env)))
 
     def render_again(self, times: int) -> list[Render]:
-        archive = None if self.chart.as_on_disk else pack(self.chart)
-
-        def render_once(_: int) -> Render:
-            return Render(self.release.post_rendered(self.helm.template(self.release, archive)))
-
-        return parallel_map(render_once, range(times))
+        return parallel_map(lambda _: self.render_untouched(), range(times))
 
     def anchor_of(self, source: str) -> Location | None:
         """Where an annotation about an object with this `Resource.source` belongs."""

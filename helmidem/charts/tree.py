@@ -16,6 +16,8 @@ _values_file = lru_cache(maxsize=32)(values.from_file)  # a fleet shares its sub
 
 @dataclass(eq=False)
 class Chart:
+    """A chart's files, with its subcharts."""
+
     files: dict[str, bytes]  # its own, by path; subcharts' are not among them
     shown: str = ""  # what a report puts before those paths, such as "charts/db-1.0.0.tgz/db/"
     subcharts: list["Chart"] = field(default_factory=list)
@@ -32,7 +34,7 @@ class Chart:
     def name(self) -> str:
         return str(self.metadata.get("name"))
 
-    @property
+    @cached_property
     def version(self) -> str | None:
         """As it is written: to YAML, 1.10 would be a number."""
         for document in yamlio.compose_all(self.files["Chart.yaml"])[:1]:
@@ -65,7 +67,7 @@ class Chart:
     @cached_property
     def defaults(self) -> dict[str, Any]:
         """Its values.yaml over those of its subcharts."""
-        return values.merge({key: chart.defaults for key, chart, _ in self._children()}, self.own_defaults)
+        return values.merge({key: chart.defaults for key, chart, _ in self.uses_of_subcharts()}, self.own_defaults)
 
     @cached_property
     def schema(self) -> Any:
@@ -82,7 +84,7 @@ class Chart:
         for subchart in self.subcharts:
             yield from subchart.walk()
 
-    def _children(self) -> Iterator[tuple[str, "Chart", dict[str, Any]]]:
+    def uses_of_subcharts(self) -> Iterator[tuple[str, "Chart", dict[str, Any]]]:
         """Each use of a subchart: its key in the values, the subchart, and its entry among the dependencies."""
         for chart in self.subcharts:
             entries = [entry for entry in self.dependencies if entry.get("name") == chart.name]
@@ -91,14 +93,30 @@ class Chart:
             for entry in entries or [{}]:
                 yield str(entry.get("alias") or chart.name), chart, entry
 
+    def subchart_called(self, key: str, version: str) -> "Chart | None":
+        """The subchart that Helm knows by this name or alias."""
+        names = [entry.get("name") for entry in self.dependencies if entry.get("alias") == key] + [key]
+        named = [subchart for name in names for subchart in self.subcharts if subchart.name == name]
+        return next((subchart for subchart in named if subchart.version == version), named[0] if named else None)
+
+    def as_top(self) -> "Mount":
+        return Mount(self, (), f"{self.name}/", None)
+
+    def mount(self, parent: "Mount", key: str, subchart: "Chart") -> "Mount":
+        """A subchart's place in a release of this chart."""
+        entry = parent.entry or self._entry_of(key)
+        return Mount(subchart, (*parent.values_at, key), f"{parent.source}charts/{key}/", entry)
+
     def mounts(self, settings: Mapping[str, Any], *, everything: bool = False) -> list["Mount"]:
-        """This chart, then each use of a subchart that `settings` leave enabled."""
-        found = [Mount(self, (), f"{self.name}/", None)]
+        """This chart, then each use of a subchart that `settings` seem to leave enabled.
+
+        It is a guess, to guide a search. A verdict rests on Helm's own answer, which `TemplateSet.mounts` has.
+        """
+        found = [self.as_top()]
         for parent in found:
-            for key, chart, entry in parent.chart._children():
+            for key, subchart, entry in parent.chart.uses_of_subcharts():
                 if everything or _enabled(entry, settings, parent.values_at):
-                    listed = parent.entry or self._entry_of(key)
-                    found.append(Mount(chart, (*parent.values_at, key), f"{parent.source}charts/{key}/", listed))
+                    found.append(self.mount(parent, key, subchart))
         return found
 
     def _entry_of(self, key: str) -> Location | None:
@@ -110,6 +128,8 @@ class Chart:
 
 
 class Mount(NamedTuple):
+    """One use of a chart in a release. A subchart with two aliases has two."""
+
     chart: Chart
     values_at: ValuePath
     source: str  # how Helm's "# Source:" comments and errors begin; it holds aliases, not folders

@@ -74,7 +74,8 @@ class Resource:
     @property
     def is_test(self) -> bool:
         """Only `helm test` ever applies it."""
-        return bool(self.hooks) and all(hook.startswith("test") for hook in self.hooks)
+        only_tests = bool(self.hooks) and all(hook.startswith("test") for hook in self.hooks)
+        return only_tests and not self.annotation("argocd.argoproj.io/hook")  # to Argo CD, its own outranks Helm's
 
 
 def _texts(section: Any) -> dict[str, str]:
@@ -124,6 +125,11 @@ class Render:
     def __init__(self, text: str) -> None:
         parts = filter(None, (part.lstrip("\r\n").rstrip() for part in _SEPARATOR.split(text)))
         self.documents = [_documents.setdefault(part, Document(part + "\n")) for part in parts]
+
+    def sources(self) -> list[str]:
+        """The templates that it came from, as Helm names them."""
+        named = (_SOURCE.match(document.text) for document in self.documents)
+        return sorted({found[1] for found in named if found})
 
     def resources(self, *, definitions: bool = False) -> list[Resource]:
         """What reaches a cluster. CustomResourceDefinitions are most of the bytes and rarely matter."""

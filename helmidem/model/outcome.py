@@ -18,6 +18,7 @@ class Outcome:
     notes: tuple[str, ...] = ()
     remedy: Remedy = Remedy()  # noqa: RUF009 (it cannot change)
     coverage: Coverage | None = None
+    features: tuple["Outcome", ...] = ()  # when exploring: the release under each set of values that adds findings
     unchecked: tuple[str, ...] = ()  # what could not be checked; with any, the release is stable for no deployer
     unchecked_accepted: str | None = None  # the reason for which the user lets that pass
     failure: str | None = None  # why nothing of it could be checked

@@ -27,6 +27,7 @@ class ReleaseReport:
     notes: tuple[str, ...] = ()
     chart_version: str | None = None
     coverage: Coverage | None = None
+    features: tuple["ReleaseReport", ...] = ()  # when exploring: one for each `reached_with`, with its own fix
     error_accepted: str | None = None  # why it fails nothing that the release was checked only in part
 
 

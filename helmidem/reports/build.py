@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from helmidem.deployers import DEPLOYERS, worst
+from helmidem.deployers import deployers_of, worst
 from helmidem.model import Finding, ReleaseReport, Report, Status, Verdict
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import PassedOver
@@ -41,6 +41,7 @@ def release_report_of(outcome: Outcome) -> ReleaseReport:
         notes=notes,
         chart_version=outcome.chart_version,
         coverage=outcome.coverage,
+        features=tuple(map(release_report_of, outcome.features)),
     )
 
 
@@ -67,7 +68,7 @@ def _verdicts(outcome: Outcome) -> dict[str, Verdict]:
     """A release that was checked only in part keeps what was found, and is stable for no deployer."""
     if outcome.is_library or outcome.failure:
         return {}
-    judged = [name for name in DEPLOYERS if name in (outcome.release.deployers or DEPLOYERS)]
+    judged = [deployer.name for deployer in deployers_of(outcome.release)]
     verdicts = {name: worst(finding.verdicts.get(name, "stable") for finding in outcome.findings) for name in judged}
     if _gaps(outcome):
         return {name: verdict for name, verdict in verdicts.items() if verdict != "stable"}

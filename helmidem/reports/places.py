@@ -5,12 +5,9 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from helmidem.boundary import repository_root
 from helmidem.model import Finding, Location, Release, ReleaseReport
 from helmidem.reports import phrases
-
-
-def repository_root(start: Path) -> Path | None:
-    return next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), None)
 
 
 def of_finding(release: Release, finding: Finding) -> Location:

@@ -1,4 +1,4 @@
-"""The copy of a chart in which every volatile call asks a helper of its own for its result.
+"""The instrumented chart: a copy in which every volatile call asks a helper of its own for its result.
 
 The copy's text is the same in every experiment; only those helpers change. So a template that is meant for
 another program, and that Helm merely prints or hashes, never seems to move.
@@ -13,35 +13,46 @@ from helmidem.charts import pack
 from helmidem.charts.tree import Chart
 from helmidem.model import Release
 from helmidem.templates import lookups
+from helmidem.templates.first_template import FIRST_TEMPLATE
 from helmidem.templates.sites import CallIndex, Mention, Site
 from helmidem.templates.sources import File, Source, edited
 from helmidem.templates.stand_ins import Pin
+from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import TemplateSet
 
 Edit = tuple[int, int, str]
+TRIPPED = "helmidem: an unexpected call ran"
 _READ_BY_HELM = ("Chart.yaml", "requirements.yaml", "values.yaml")
 
 
 class InstrumentedChart:
+    """A chart whose sites can be pinned. Its lines have the numbers that they have in the original."""
+
     def __init__(self, templates: TemplateSet, call_index: CallIndex) -> None:
         self.templates = templates
         self.call_index = call_index
 
     def archive(self, pins: Sequence[Pin]) -> bytes:
-        helpers = [f"{{{{ define `helmidem.{index}` }}}}{pin.body}{{{{ end }}}}" for index, pin in enumerate(pins)]
-        text = "".join([*helpers, *dict.fromkeys(pin.shared for pin in pins), lookups.RECORD_TEMPLATE])
-        return pack.finish(self._start, {lookups.RECORD_FILE: text.encode(errors="replace")})
+        """There is a pin for each site. One more, for the whole chart, runs before every template."""
+        sites = len(self.call_index.sites)
+        whole_chart = "".join(pin.body for pin in pins[sites:])
+        definitions = [_defined(str(index), pin.body) for index, pin in enumerate(pins[:sites])]
+        definitions += [_defined("whole-chart", whole_chart), *dict.fromkeys(pin.shared for pin in pins)]
+        files = {lookups.RECORD_FILE: "".join(definitions) + lookups.RECORD_TEMPLATE, FIRST_TEMPLATE: whole_chart}
+        return pack.finish(self._start, {name: text.encode(errors="replace") for name, text in files.items()})
 
     def values_of(self, release: Release) -> Release:
         """The release, with the calls in the user's own values rewritten as well."""
-        inputs = list(release.values)
+        inputs = list(self.templates.inputs)
         for file, text in self._rewritten.items():
-            if (index := file.input_index) is not None:
-                as_file = inputs[index].content is not None
-                inputs[index] = (
-                    inputs[index]._replace(content=_bytes(text)) if as_file else inputs[index]._replace(argument=text)
+            if file.input_index is not None:
+                given = inputs[file.input_index]
+                is_flag = given.content is None
+                inputs[file.input_index] = (
+                    given._replace(argument=text) if is_flag else given._replace(content=_bytes(text))
                 )
-        return replace(release, values=tuple(inputs))
+        added = release.values[len(self.templates.release.values) :]
+        return replace(release, values=(*inputs, *added))
 
     @cached_property
     def _way_numbers(self) -> dict[Mention, int]:
@@ -51,8 +62,14 @@ class InstrumentedChart:
     def _rewritten(self) -> dict[File, str]:
         edits: dict[Source, list[Edit]] = defaultdict(list)
         for site in self.call_index.sites:
-            if not site.via:
-                edits[site.call.source] += _stand_in(site)
+            if site.whole_step:
+                edits[site.call.source].append(_before_step(site))
+            elif not site.via:
+                edits[site.call.source] += _stand_in(site, self.question(site))
+        for source in {site.call.source for site in self.call_index.sites if site.whole_step}:
+            edits[source].append((len(source.text), len(source.text), "{{ include `helmidem.whole-chart` $ }}"))
+        for source, step in {(call.source, call.step) for call in self.call_index.unexpected}:
+            edits[source].append(_tripwire(source, step))
         for via, number in self._way_numbers.items():
             edits[via.source].append(_renamed(via.operand.end, number))
         texts = {source: edited(source.text, own) for source, own in edits.items()}
@@ -62,40 +79,46 @@ class InstrumentedChart:
         """Helpers share no state that could say who included them, so each way in gets its own copy."""
         calls: dict[tuple[Mention | None, str | None], list[Edit]] = defaultdict(list)
         for site in self.call_index.sites:
-            calls[site.via, site.call.step.define] += _stand_in(site)
+            if site.via:
+                calls[site.via, site.call.step.define] += _stand_in(site, self.question(site))
         copies = []
         for via, number in self._way_numbers.items():
             for name in self.call_index.ways_in[via]:
                 if helper := self.templates.helper(name):
                     opening, closing = helper.steps[0], helper.steps[-1]
-                    names = [
-                        next(opening.pipeline.operands()),
-                        *(each.operand for each in self.call_index.onward[name]),
-                    ]
+                    names = [next(opening.pipeline.operands())]
+                    names += [included.operand for included in self.call_index.onward[name]]
                     edits = calls[via, name] + [_renamed(operand.end, number) for operand in names]
                     copies.append(edited(helper.source.text, edits, opening.start, closing.end))
         return "\n".join(copies)
 
     @cached_property
     def _start(self) -> bytes:
-        changed = {(file.chart, file.path): _bytes(text) for file, text in self._rewritten.items() if file.path}
-        in_use = {mount.chart for mount in self.templates.mounts}
-        reads_files = any(".Files" in file.searchable for file in self.templates.files)
+        return pack.start(self.templates.chart, self.files_of)
 
-        def contents(chart: Chart) -> Mapping[str, bytes]:
-            # The schema goes, since stand-ins are long. So does whatever else would only cost time.
-            files = {
-                path: changed.get((chart, path), content)
-                for path, content in chart.files.items()
-                if path in _READ_BY_HELM
-                or path.startswith("templates/")
-                or (reads_files and chart in in_use and path != "values.schema.json")
-            }
-            if chart is self.templates.chart:
-                files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers())
-            return files
+    @cached_property
+    def _changed_files(self) -> dict[tuple[Chart, str], bytes]:
+        return {(file.chart, file.path): _bytes(text) for file, text in self._rewritten.items() if file.path}
 
-        return pack.start(self.templates.chart, contents)
+    @cached_property
+    def _reads_files(self) -> bool:
+        return any("Files" in file.searchable for file in self.templates.files)
+
+    def files_of(self, chart: Chart) -> Mapping[str, bytes]:
+        """The schema goes, since stand-ins are long. So does whatever else would only cost time."""
+        keeps_files = self._reads_files and any(mount.chart is chart for mount in self.templates.mounts)
+        files = {
+            path: self._changed_files.get((chart, path), content)
+            for path, content in chart.files.items()
+            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and path != "values.schema.json")
+        }
+        if chart is self.templates.chart:
+            files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers())
+        return files
+
+    def question(self, site: Site) -> str:
+        """What the list of a call's arguments is piped into."""
+        return f" | include `helmidem.{site.index}`"
 
 
 def _bytes(text: str) -> bytes:
@@ -106,24 +129,48 @@ def _renamed(after_quote: int, number: int) -> Edit:
     return after_quote - 1, after_quote - 1, f"@{number}"
 
 
-def _stand_in(site: Site) -> list[Edit]:
+def _defined(name: str, body: str) -> str:
+    return f"{{{{ define `helmidem.{name}` }}}}{body}{{{{ end }}}}"
+
+
+def _before(source: Source, step: Step, action: str) -> Edit:
+    """One more action, which trims the white space that the step would have."""
+    opening = "{{-" if source.text.startswith("{{-", step.start) else "{{"
+    return step.start, step.start, f"{opening} {action} }}}}"
+
+
+def _before_step(site: Site) -> Edit:
+    return _before(site.call.source, site.call.step, f"include `helmidem.{site.index}` $")
+
+
+def _tripwire(source: Source, step: Step) -> Edit:
+    while step.previous:  # nothing can stand before an `else`
+        step = step.previous
+    return _before(source, step, f"fail `{TRIPPED}`")
+
+
+def _stand_in(site: Site, question: str) -> list[Edit]:
     """Backticks survive inside quoted YAML. Only inside a raw string must they be quotes."""
     word, text = site.call.operand, site.call.source.text
-    strings = (each for each in site.call.step.pipeline.operands() if each.kind == "string")
-    in_raw_string = any(text[each.start] == "`" and each.start < word.start < each.end for each in strings)
-    return [(start, end, new.replace("`", '"') if in_raw_string else new) for start, end, new in _asking(site)]
+    strings = (operand for operand in site.call.step.pipeline.operands() if operand.kind == "string")
+    in_raw_string = any(text[string.start] == "`" and string.start < word.start < string.end for string in strings)
+    return [
+        (start, end, new.replace("`", '"') if in_raw_string else new) for start, end, new in _asking(site, question)
+    ]
 
 
-def _asking(site: Site) -> list[Edit]:
+def _asking(site: Site, question: str) -> list[Edit]:
     """`F a b` becomes `list a b | include helper`, piped or not."""
     word, end, volatile = site.call.operand, site.call.arguments_end, site.volatile
-    ask = f" | include `helmidem.{site.index}`" + (f" | {volatile.decode}" if volatile.decode else "")
+    ask = f"{question} | {volatile.decode}" if volatile.decode else question
     if end is None:
         if site.function.startswith("."):
             return [(word.start, word.start, "(list "), (word.end - 1, word.end, f"{word.text[-1]}{ask})")]
         return [(word.start, word.start + len(site.function), f"(list{ask})")]
     if word.kind == "string":  # the key in `index .Release "Revision"`
         return [(end, end, f" | list{ask}")]
+    if volatile.kind == "capabilities":
+        return [(word.start, word.end, f"list {word.text.removesuffix('.Has')}"), (end, end, ask)]
     if volatile.kind == "lookup":  # its helper fills a map, since text would turn integers into floats
         answer = f"$helmidem{site.index}"
         return [(word.start, word.end, f"list $ ({answer} := dict)"), (end, end, f"{ask} | default {answer}")]

@@ -1,38 +1,25 @@
 """Where a release calls something volatile, and through which line of an object's own template."""
 
 import re
-from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from helmidem.templates import syntax
-from helmidem.templates.sources import File, Source
-from helmidem.templates.syntax import Operand, Pipeline, Step, function_of
+from helmidem.templates.calls import MAY_CALL, Mention, calls_in
+from helmidem.templates.sources import File
+from helmidem.templates.syntax import Operand, Step
 from helmidem.templates.template_set import TemplateSet
 from helmidem.templates.volatile import FUNCTIONS, OFFLINE, Kind, Volatile
 
-_NAMES = "|".join(name for name in FUNCTIONS if not name.startswith("."))
-_MAY_CALL = re.compile(rf"""(?:{_NAMES})(?=[\s|).(}}])|[."`](?:Revision|IsInstall|IsUpgrade)|\.Release(?![.\w])""")
+__all__ = ["CallIndex", "Mention", "Reach", "Site", "calls_in", "index_calls"]
+
 _COMPUTED_NAME = re.compile(r"include\s+[($.](?![^}]*(?:BasePath|Template\.Name))")
-_IGNORES_ORDER = ("sortAlpha", "len", "has", "mustHas", "empty", "not")
-_RELEASE_KEYS = ("Revision", "IsInstall", "IsUpgrade")
 _COMPARES = re.compile(r"\b(eq|ne|lt|le|gt|ge|has\w*|contains|regexMatch)\b")
 _PART_OF_A_DATE = re.compile(r"\bdate(InZone)?\b|\.(Hour|Minute|Day|Weekday|Month|Format)\b")
-_KEEPS_ORDER = ("uniq", "mustUniq", "compact", "toStrings")
 _MOST_WAYS_IN = 2000  # beyond it, helpers are not told apart by who includes them
-
-
-class Mention(NamedTuple):
-    """A word in a template: a call, or the name of a helper that leads to one."""
-
-    source: Source
-    step: Step
-    operand: Operand
-    name: str
-    arguments_end: int | None = None  # for a call that is the first word of its command
 
 
 @dataclass(eq=False)
@@ -42,6 +29,7 @@ class Site:
     index: int
     call: Mention
     via: Mention | None
+    whole_step: bool = False  # no call was recognised: `.Release` itself is set before the action runs
 
     @property
     def function(self) -> str:
@@ -55,12 +43,15 @@ class Site:
 
     @cached_property
     def decides_a_branch(self) -> bool:
-        """A small number, or a part of the date, is compared with something. Few of its results may matter."""
+        """Whether few of its results may matter: it is a small number, or a part of the date that is compared."""
         step = self.call.step
-        if not (self.function == "randInt" or (self.volatile.kind == "clock" and _PART_OF_A_DATE.search(step.body))):
+        is_small = self.function == "randInt" or self.volatile.kind == "narrow"
+        if not (is_small or (self.volatile.kind == "clock" and _PART_OF_A_DATE.search(step.body))):
             return False
         users = [other for other in self.call.source.steps for name in step.pipeline.variables if name in other.body]
-        return any(_COMPARES.search(each.body) for each in (step, *users))
+        if any(_COMPARES.search(user.body) for user in (step, *users)):
+            return True
+        return is_small and not any("default" in user.body for user in (step, *users))
 
     @property
     def entry(self) -> Mention:
@@ -70,40 +61,80 @@ class Site:
 
 @dataclass
 class CallIndex:
+    """The sites of a release, and the helpers on the way to them."""
+
     sites: list[Site] = field(default_factory=list)
     # For each include that leads to a site, the helpers on the way. They are copied for it alone.
     ways_in: dict[Mention, list[str]] = field(default_factory=dict)
     # For each of those helpers, where it includes the next.
     onward: dict[str, list[Mention]] = field(default_factory=lambda: defaultdict(list))
+    # Calls in definitions that nothing seems to run as they are written. The instrumented chart says if one does.
+    unexpected: list[Mention] = field(default_factory=list)
 
-
-def index_calls(templates: TemplateSet, *, templates_only: bool = False, left_real: Kind | None = None) -> CallIndex:
-    files = [file for file in templates.files if file.kind == "template" or not templates_only]
-    found = CallIndex()
-    calls: dict[str | None, list[Mention]] = defaultdict(list)
-    for file in files:
-        for source in file.sources if file.kind == "template" or _MAY_CALL.search(file.searchable + " ") else ():
-            for call in calls_in(source):
-                if _in_force(templates, call) and FUNCTIONS[call.name].kind != left_real:
-                    calls[_helper_of(call)].append(call)
-    outermost = _includes_leading_to([name for name in calls if name], files, templates, found.onward)
-
-    def add(mentions: list[Mention], via: Mention | None) -> None:
-        for call in mentions:
+    def add(self, calls: Iterable[Mention], via: Mention | None = None, *, whole_step: bool = False) -> None:
+        for call in calls:
             # NOTES.txt reaches no cluster. It matters only where it can refuse an upgrade.
             if FUNCTIONS[call.name].kind not in OFFLINE or not (via or call).source.file.name.endswith("NOTES.txt"):
-                found.sites.append(Site(len(found.sites), call, via))
+                self.sites.append(Site(len(self.sites), call, via, whole_step))
 
-    add(calls.pop(None, []), None)
+
+class Reach(NamedTuple):
+    """Which calls become sites. The default is what nearly every chart needs."""
+
+    # `.Release` taken whole is left to the net, unless that catches something. Few charts have APIs of their own.
+    left_real: frozenset[Kind] = frozenset({"release", "capabilities"})
+    templates_only: bool = False  # nothing in values, files or strings
+    every_helper: bool = False  # also in definitions that nothing seems to include
+    steps_of: Collection[File] = ()  # every action of these templates, as a possible reader of `.Release`
+
+
+def index_calls(templates: TemplateSet, reach: Reach = Reach()) -> CallIndex:  # noqa: B008 (it cannot change)
+    files = [file for file in templates.files if file.kind == "template" or not reach.templates_only]
+    in_strings = templates.calls_tpl and not reach.templates_only
+    calls = [call for call in _calls_in_files(files, in_strings) if FUNCTIONS[call.name].kind not in reach.left_real]
+    in_helpers = [call for call in calls if _helper_of(call)]
+    by_helper: dict[str, list[Mention]] = defaultdict(list)
+    for call in in_helpers:
+        if _in_force(templates, call):
+            by_helper[str(_helper_of(call))].append(call)
+
+    index = CallIndex()
+    index.add(call for call in calls if not _helper_of(call))
+    outermost = _includes_leading_to(list(by_helper), files, templates, index.onward)
     for via in outermost[:_MOST_WAYS_IN]:
-        names = [via.name]
-        for name in names:
-            names += dict.fromkeys(step.name for step in found.onward[name] if step.name not in names)
-        found.ways_in[via] = names
-        add([call for name in names for call in calls.get(name, ())], via)
-    if calls and (outermost[_MOST_WAYS_IN:] or any(_COMPUTED_NAME.search(file.searchable) for file in files)):
-        add([call for each in calls.values() for call in each], None)
-    return found
+        index.ways_in[via] = _helpers_from(via.name, index.onward)
+        index.add([call for name in index.ways_in[via] for call in by_helper.get(name, ())], via)
+
+    if reach.every_helper:
+        index.add(in_helpers)
+    elif by_helper and (len(outermost) > _MOST_WAYS_IN or _computes_a_name(files)):
+        index.add(call for own in by_helper.values() for call in own)
+        index.unexpected = [call for call in in_helpers if not _in_force(templates, call)]
+    else:
+        index.unexpected = in_helpers
+    for file in reach.steps_of:
+        index.add(_steps_as_readers(file), whole_step=True)
+    return index
+
+
+def _calls_in_files(files: list[File], in_strings: bool) -> Iterator[Mention]:
+    for file in files:
+        if file.kind == "template" or MAY_CALL.search(file.searchable + " "):
+            for source in file.sources:
+                yield from (call for call in calls_in(source) if in_strings or not call.in_literal)
+
+
+def _computes_a_name(files: list[File]) -> bool:
+    return any(_COMPUTED_NAME.search(file.searchable) for file in files)
+
+
+def _helpers_from(first: str, onward: dict[str, list[Mention]]) -> list[str]:
+    names = [first]
+    for name in names:
+        for included in onward[name]:
+            if included.name not in names:
+                names.append(included.name)
+    return names
 
 
 def _helper_of(mention: Mention) -> str | None:
@@ -123,95 +154,34 @@ def _includes_leading_to(
     """Walk back from these helpers. Fills `onward`, and returns the includes that stand outside any helper."""
     outermost = []
     for name in helpers:
-        for source in (source for file in files if name in file.searchable for source in file.sources):
-            for step in source.steps:
-                for operand, _ in syntax.included(step) if name in step.body else ():
-                    mention = Mention(source, step, operand, name)
-                    if operand.text != name or not _in_force(templates, mention):
-                        continue
-                    if outer := _helper_of(mention):
-                        onward[outer].append(mention)
-                        helpers += [outer] * (outer not in helpers)
-                    else:
-                        outermost.append(mention)
+        for mention in _includes_of(name, files):
+            outer = _helper_of(mention)
+            if not outer:
+                outermost.append(mention)
+            elif _in_force(templates, mention):
+                onward[outer].append(mention)
+                if outer not in helpers:
+                    helpers.append(outer)
     return outermost
 
 
-def calls_in(source: Source) -> list[Mention]:
-    return [Mention(source, *call) for call in _calls_in_text(source.text)]
+def _includes_of(name: str, files: list[File]) -> Iterator[Mention]:
+    for source in (source for file in files if name in file.searchable for source in file.sources):
+        for step in (step for step in source.steps if name in step.body):
+            yield from (Mention(source, step, word, name) for word, _ in syntax.included(step) if word.text == name)
 
 
-@lru_cache(maxsize=1000)  # a fleet shares its library charts, and each proof reads the chart again
-def _calls_in_text(text: str) -> list[tuple[Step, Operand, str, int | None]]:
-    if not (hits := [found.start() for found in _MAY_CALL.finditer(text)]):
-        return []
-    steps = syntax.steps(text)
-    near = dict.fromkeys(
-        steps[at - 1]
-        for hit in hits
-        if (at := bisect(steps, hit, key=lambda step: step.start)) and hit < steps[at - 1].end
-    )
-    return [
-        (step, *call)
-        for step in near
-        if step.keyword != "define" and not _is_discarded(step, steps)
-        for call in _calls(step.pipeline, "", text)
-    ]
+def _steps_as_readers(file: File) -> Iterator[Mention]:
+    source = file.sources[0]
+    for step in source.steps:
+        # Nothing can stand before an `else`, so its test counts as part of the `if`.
+        if not step.define and step.keyword in ("", "if", "with", "range") and (operand := _likeliest_reader(step)):
+            yield Mention(source, step, operand, ".Release.Revision")
+            yield Mention(source, step, operand, ".Release.IsUpgrade")
 
 
-def _is_discarded(step: Step, steps: Sequence[Step]) -> bool:
-    """`$_ := now | mustDateModify .` only validates its argument."""
-    if (
-        step.keyword
-        or step.pipeline.variables != ("$_",)
-        or re.search(r"\b(set|\w*[mM]erge\w*|include|tpl)\b", step.body)
-    ):
-        return False
-    return not any(re.search(r"\$_\b(?!\s*(:?=|,))", other.body) for other in steps)
+def _likeliest_reader(step: Step) -> Operand | None:
+    def unlikeliness(operand: Operand) -> tuple[bool, bool]:
+        return not re.search("Release|Revision|IsInstall|IsUpgrade", operand.text), operand.text not in (".", "$")
 
-
-def _calls(pipeline: Pipeline, taker: str, text: str) -> Iterator[tuple[Operand, str, int | None]]:
-    """`taker` is the function that is given this pipeline's result."""
-    functions = [*map(function_of, pipeline.commands), taker]
-    if "fail" in functions:
-        return  # only ever part of an error message
-    for index, command in enumerate(pipeline.commands):
-        next_up = next((name for name in functions[index + 1 :] if name not in _KEEPS_ORDER), "")
-        key = command[-3] if functions[index] == "dig" and command[3:] else command[-1]
-        if functions[index] in ("index", "get", "dig") and key.kind == "string" and key.text in _RELEASE_KEYS:
-            yield key, f".Release.{key.text}", command[-1].end
-            continue
-        for place, operand in enumerate(command):
-            if operand.group:
-                yield from _calls(operand.group, functions[index] if place else next_up, text)
-                if name := _volatile_name(operand.text, functions[index], text):  # `(first .).Release.Revision`
-                    yield operand, name, None
-            elif operand.kind == "string" and "tpl" in functions:
-                yield from _calls_in_literal(operand, text)
-            elif operand.kind == "word" and (name := _volatile_name(operand.text, functions[index], text)):
-                stand_in = FUNCTIONS[name].stand_in
-                sorted_at_once = stand_in == "order" and next_up in _IGNORES_ORDER
-                given_now = stand_in == "date" and "now" in (functions[index - 1], *(word.text for word in command))
-                if not (sorted_at_once or given_now):
-                    yield (
-                        operand,
-                        name,
-                        command[-1].end if place == 0 and operand.text == name and name[0] != "." else None,
-                    )
-
-
-def _calls_in_literal(literal: Operand, text: str) -> Iterator[tuple[Operand, str, int | None]]:
-    for step in syntax.steps(" " * (literal.start + 1) + literal.text):
-        yield from _calls(step.pipeline, "", text)
-
-
-def _volatile_name(word: str, function: str, text: str) -> str | None:
-    head, *fields = word.split(".")
-    if head and not head.startswith("$"):
-        return head if head in FUNCTIONS else None
-    if not fields or "Values" in fields:
-        return None
-    if fields[-1] == "Release":
-        # Taken whole, it brings the revision along. Handing it on, or keeping state in it, does not.
-        return None if function in ("dict", "set", "unset", "hasKey") or "set .Release" in text else ".Release"
-    return f".Release.{fields[-1]}" if fields[-1] in _RELEASE_KEYS else None
+    return min(step.pipeline.operands(), key=unlikeliness, default=None)

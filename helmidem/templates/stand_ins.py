@@ -7,11 +7,12 @@ import base64
 import hashlib
 import json
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from helmidem.templates.first_template import moving_release
 from helmidem.templates.sites import Site
 from helmidem.templates.volatile import FUNCTIONS
 
@@ -21,9 +22,12 @@ _TEXT_LENGTH = 64
 
 
 class Pin(NamedTuple):
+    """What one site answers in one experiment."""
+
     body: str
     marks: tuple[str, ...] = ()  # text that it puts out, or the start of it, by which it can be recognised
     shared: str = ""  # a definition that the body needs
+    api_versions: tuple[str, ...] = ()  # what the cluster must serve
 
 
 def offline_pin(site: Site, draw: int) -> Pin:
@@ -51,9 +55,9 @@ def _characters(function: str, index: int, draw: int) -> Pin:
     if draw == FRESH:
         return Pin(f"{{{{ {function} (first .) }}}}")
     if function == "randNumeric":  # draws 0 and 1 are 11…1 apart, so a `mod` seldom makes them equal
-        text = "".join(str(int(digit) + draw) for digit in _seeded("1234567", index, 0))
+        text = "".join(str((int(digit) + draw) % 10) for digit in _seeded("1234567", index, 0))
     else:  # a leading letter keeps YAML from seeing a number
-        alphabet = string.ascii_letters + string.digits * (function != "randAlpha")
+        alphabet = string.ascii_letters if function == "randAlpha" else string.ascii_letters + string.digits
         text = _seeded(string.ascii_lowercase, index, draw)[0] + _seeded(alphabet, index, draw)[1:]
     encode = " | b64enc" if function == "randBytes" else ""
     repeats = f"(int (add1 (div $n {_TEXT_LENGTH})))"
@@ -81,7 +85,7 @@ _AS_IS, _REVERSED, _ROTATED = "$items", "reverse $items", "append (rest $items) 
 
 
 def _shuffle(function: str, index: int, draw: int) -> Pin:
-    items = (_AS_IS, _ROTATED, _REVERSED, "splitList `` (shuffle .)")[draw]
+    items = (_AS_IS, _ROTATED, _REVERSED, "splitList `` (shuffle .)")[FRESH if draw == FRESH else draw % 3]
     return Pin(f"{{{{ with first . }}}}{{{{ $items := splitList `` . }}}}{{{{ {items} | join `` }}}}{{{{ end }}}}")
 
 
@@ -95,7 +99,14 @@ def _order(function: str, index: int, draw: int) -> Pin:
     )
 
 
-def certificate_and_key(index: int, draw: int) -> tuple[str, str]:
+class KeyPair(NamedTuple):
+    """A certificate and its private key, as PEM."""
+
+    certificate: str
+    key: str
+
+
+def certificate_and_key(index: int, draw: int) -> KeyPair:
     """An Ed25519 certificate and key that parse, as `buildCustomCert` demands, and are good for nothing else.
 
     They are spelt out in DER, because importing cryptography takes longer than a render.
@@ -108,12 +119,13 @@ def certificate_and_key(index: int, draw: int) -> tuple[str, str]:
     signed = _der(0x30, _der(0x02, b"\1"), algorithm, name, validity, name, public)
     certificate = _der(0x30, signed, algorithm, _der(0x03, b"\0", noise[32:96]))
     key = _der(0x30, _der(0x02, b"\0"), algorithm, _der(0x04, _der(0x04, noise[96:])))
-    return _armoured("CERTIFICATE", certificate), _armoured("PRIVATE KEY", key)
+    return KeyPair(_armoured("CERTIFICATE", certificate), _armoured("PRIVATE KEY", key))
 
 
 def _der(tag: int, *parts: bytes) -> bytes:
     body = b"".join(parts)
-    return bytes([tag, *[0x81] * (len(body) > 127), len(body)]) + body
+    length = [0x81, len(body)] if len(body) > 127 else [len(body)]
+    return bytes([tag, *length]) + body
 
 
 def _armoured(label: str, der: bytes) -> str:
@@ -124,7 +136,8 @@ def _armoured(label: str, der: bytes) -> str:
 def _pem(function: str, index: int, draw: int) -> Pin:
     marks = certificate_and_key(index, draw)
     # Text after a PEM block is ignored, so it can carry the freshness.
-    certificate, key = (f"(print {json.dumps(text)}{' (randAlpha 16)' * (draw == FRESH)})" for text in marks)
+    freshness = " (randAlpha 16)" if draw == FRESH else ""
+    certificate, key = (f"(print {json.dumps(text)}{freshness})" for text in marks)
     if function == "genPrivateKey":
         return Pin(f"{{{{ {key} }}}}", marks)
     key = "(last .)" if function.endswith("WithKey") else key
@@ -189,18 +202,30 @@ def clock_pin(site: Site, moment: datetime) -> Pin:
         if function == "ago":
             actions += ["($now.Sub (toDate `2006-01-02 15:04:05` (date `2006-01-02 15:04:05` $time))).Round 1000000000"]
         else:
-            actions += [f"{function} {'(first .) ' * has_layout}$time{' (last .)' * function.lower().endswith('zone')}"]
+            layout = "(first .) " if has_layout else ""
+            zone = " (last .)" if function.lower().endswith("zone") else ""
+            actions += [f"{function} {layout}$time{zone}"]
     return Pin("".join(f"{{{{ {action} }}}}" for action in actions))
 
 
 def release_pin(site: Site, *, upgrade: bool, revision: int) -> Pin:
+    if site.whole_step:
+        is_mode = site.volatile.kind == "mode"
+        return Pin(moving_release(upgrade=upgrade) if is_mode else moving_release(revision=revision))
     fields = {"IsInstall": not upgrade, "IsUpgrade": upgrade, "Revision": revision}
+    # Something else of the same name, such as a number from the values, is passed on as it is.
     if site.function != ".Release":
         result = json.dumps(fields[site.function.removeprefix(".Release.")])
-        # Something else of that name, such as a number from the values, is passed on as it is.
         return Pin("{{ if has (typeOf (first .)) (list `int` `bool`) }}" + result + "{{ else }}{{ first . }}{{ end }}")
     changes = " ".join(f"`{name}` {json.dumps(value)}" for name, value in fields.items())
     return Pin(
-        f"{{{{ $copy := omit (first . | default dict) `helmidem` }}}}{{{{ range $name, $value := dict {changes} }}}}"
-        "{{ $_ := set $copy $name $value }}{{ end }}{{ toJson $copy }}"
+        "{{ $copy := omit (first . | default dict) `helmidem` }}{{ if hasKey $copy `Revision` }}"
+        f"{{{{ range $name, $value := dict {changes} }}}}"
+        "{{ $_ := set $copy $name $value }}{{ end }}{{ end }}{{ toJson $copy }}"
     )
+
+
+def capabilities_pin(own: Sequence[str], served: Sequence[str]) -> Pin:
+    """Of the APIs of the release's `own` CRDs, the cluster has those that are `served`. Helm answers for the rest."""
+    is_own, is_served = (f"has (last .) (list {' '.join(map(json.dumps, names))})" for names in (own, served))
+    return Pin(f"{{{{ if {is_own} }}}}{{{{ {is_served} }}}}{{{{ else }}}}{{{{ (first .).Has (last .) }}}}{{{{ end }}}}")

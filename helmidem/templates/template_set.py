@@ -1,5 +1,7 @@
 """All the template text of a release, and which definition of each helper Helm uses."""
 
+import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -7,22 +9,41 @@ from typing import Any, NamedTuple
 
 from helmidem import values
 from helmidem.charts.tree import Chart, Mount
-from helmidem.model import Release, ValuePath
+from helmidem.model import Release, ValueInput, ValuePath
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Step
 
 _SELDOM_EVALUATED = ("README.md", "CHANGELOG.md", "values.schema.json")
+_CALLS_TPL = re.compile(r"tpl(?<![\w.]tpl)[\s(]")
+
+
+class HelmView(NamedTuple):
+    """Helm's own answer about a release: the subcharts that are enabled, and the values in force."""
+
+    mounts: list[Mount]
+    values: dict[str, Any]
 
 
 class Helper(NamedTuple):
+    """One definition of a named template."""
+
     source: Source
     steps: tuple[Step, ...]  # from its `define` to its `end`
 
+    @property
+    def is_empty(self) -> bool:
+        """Go lets no empty definition take the place of another."""
+        inside = self.source.text[self.steps[0].end : self.steps[-1].start]
+        return len(self.steps) == 2 and not re.sub(r"(?s)\{\{.*?\}\}", "", inside).strip()
+
 
 class TemplateSet:
-    def __init__(self, chart: Chart, release: Release) -> None:
+    """The texts that Helm may evaluate for one release. Without `helm_view`, what is enabled is only a guess."""
+
+    def __init__(self, chart: Chart, release: Release, helm_view: HelmView | None = None) -> None:
         self.chart = chart
         self.release = release
+        self._helm_view = helm_view
         self._helpers: dict[str, Helper | None] = {}
 
     @cached_property
@@ -31,14 +52,33 @@ class TemplateSet:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """The values in force."""
-        return values.merge(self.chart.defaults, self.given)
+        """The values in force, and under them the defaults of the subcharts that are off."""
+        return values.merge(self.chart.defaults, self.given, self._helm_view.values if self._helm_view else {})
 
     @cached_property
     def mounts(self) -> list[Mount]:
-        optional = (entry for chart in self.chart.walk() for entry in chart.dependencies)
-        switchable = any("condition" in entry or "tags" in entry for entry in optional)
+        if self._helm_view:
+            return self._helm_view.mounts
+        entries = (entry for chart in self.chart.walk() for entry in chart.dependencies)
+        switchable = any("condition" in entry or "tags" in entry for entry in entries)
         return self.chart.mounts(self.settings if switchable else {})
+
+    @cached_property
+    def inputs(self) -> tuple[ValueInput, ...]:
+        """The release's values. The templates in a file that only Helm can read follow it, as a file of their own."""
+        inputs = list(self.release.values)
+        files = [index for index, given in enumerate(inputs) if given.flag == "--values"]
+        unread = [inputs[index].argument for index in files if inputs[index].content is None]
+        if unread and self._helm_view:
+            known = values.merge(self.chart.defaults, self.given)
+            templated = [
+                values.nest(path, value)
+                for path, value in values.leaves(self._helm_view.values)
+                if "{{" in str(value) and value != values.dig(known, *path)
+            ]
+            name = re.sub(r"(?<=://)[^/]*@|\?.*", "", unread[-1])  # without its login
+            inputs.insert(files[-1] + 1, ValueInput("--values", name, json.dumps(values.merge(*templated)).encode()))
+        return tuple(inputs)
 
     @cached_property
     def files(self) -> list[File]:
@@ -53,12 +93,17 @@ class TemplateSet:
             if path.startswith("templates/") and (not chart.is_library or path.rpartition("/")[2].startswith("_"))
         ]
         templates.sort(key=lambda file: (file.name.count("/"), file.name))
-        if not any("tpl " in file.text or "tpl(" in file.text for file in templates):
+        if not any(_CALLS_TPL.search(file.text) for file in templates):
             return templates
-        return [*templates, *self._reached_by_tpl(by_chart, "\n".join(file.text for file in templates))]
+        template_text = "\n".join(file.text for file in templates)
+        return [*templates, *self._chart_files_for_tpl(by_chart, template_text), *self._inputs_for_tpl()]
 
-    def _reached_by_tpl(self, by_chart: dict[Chart, list[Mount]], template_text: str) -> Iterator[File]:
-        reads_files = ".Files" in template_text
+    @cached_property
+    def calls_tpl(self) -> bool:
+        return any(_CALLS_TPL.search(file.text) for file in self.files if file.kind == "template")
+
+    def _chart_files_for_tpl(self, by_chart: dict[Chart, list[Mount]], template_text: str) -> Iterator[File]:
+        reads_files = "Files" in template_text
         for chart, mounts in by_chart.items():
             for path, content in chart.files.items():
                 if path.startswith("templates/") or b"{{" not in content:
@@ -67,34 +112,35 @@ class TemplateSet:
                     yield File("values", chart.shown + path, chart.text(path), mounts, path)
                 elif reads_files and (path not in _SELDOM_EVALUATED or path in template_text):
                     yield File("text", chart.shown + path, chart.text(path), mounts, path)
-        for index, given in enumerate(self.release.values):
+
+    def _inputs_for_tpl(self) -> Iterator[File]:
+        top = self.mounts[:1]
+        for index, given in enumerate(self.inputs):
             if given.content is None:
                 is_json = given.flag == "--set-json" and len(list(values.json_trees(given.argument))) == 1
-                yield File(
-                    "values" if is_json else "text", given.flag, given.argument, self.mounts[:1], input_index=index
-                )
+                yield File("values" if is_json else "text", given.flag, given.argument, top, input_index=index)
             elif b"{{" in given.content:
                 text = given.content.decode("utf-8-sig", errors="surrogateescape")
-                yield File("values", given.argument, text, self.mounts[:1], input_index=index)
+                yield File("values", given.argument, text, top, input_index=index)
 
     @cached_property
     def _defining(self) -> list[File]:
         return [file for file in self.files if file.kind == "template" and "define" in file.text]
 
     def helper(self, name: str) -> Helper | None:
+        """The definition that wins."""
         if name not in self._helpers:
             sources = (file.sources[0] for file in self._defining if name in file.text)
             found = (Helper(source, tuple(step for step in source.steps if step.define == name)) for source in sources)
-            self._helpers[name] = next((helper for helper in found if helper.steps), None)
+            self._helpers[name] = next((helper for helper in found if helper.steps and not helper.is_empty), None)
         return self._helpers[name]
 
     def full_path(self, values_at: ValuePath, path: ValuePath) -> ValuePath:
         """Where the user sets what the chart mounted at `values_at` reads as `path`."""
-        is_global = path[:1] == ("global",)
-        only_its_own = (
-            is_global and not values.dig(self.settings, *path) and values.dig(self.settings, *values_at, *path)
-        )
-        return path if is_global and not only_its_own else values_at + path
+        if path[:1] != ("global",):
+            return values_at + path
+        only_its_own = not values.dig(self.settings, *path) and values.dig(self.settings, *values_at, *path)
+        return values_at + path if only_its_own else path
 
     def template(self, helm_name: str) -> tuple[File, Mount] | None:
         """The file that Helm calls so, in a "# Source:" comment or an error."""

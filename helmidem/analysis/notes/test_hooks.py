@@ -7,6 +7,6 @@ from helmidem.manifests.compare import compare
 
 
 def moving_test_hooks(subject: Subject) -> Iterator[str]:
-    first, second = subject.renders
-    for source in sorted({difference.resource.source for difference in compare(first, second, tests=True).values()}):
+    moving = compare(subject.render, subject.net.render, tests=True)
+    for source in sorted({difference.resource.source for difference in moving.values()}):
         yield f"the test hook in {source.partition('/')[2]} differs between renders; only `helm test` applies it"

@@ -23,8 +23,11 @@ _BASE64_LAYERS = 2
 
 
 class Move(NamedTuple):
+    """A difference, with the sites that cause it."""
+
     difference: Difference
     sites: tuple[Site, ...]  # none: unexplained
+    caught_by_net: bool = False  # something that is no site has a part in it
 
 
 Moves = dict[Spot, Move]
@@ -73,49 +76,62 @@ def _alike(one: str, other: str) -> bool:
     return one == other or fnmatchcase(one, other) or fnmatchcase(other, one)
 
 
+class _Mark(NamedTuple):
+    """Text that a site puts out in the first experiment, and what it puts in its place in the second."""
+
+    site: Site
+    before: str
+    after: str
+
+
 def blame(renderer: Renderer, before: Pins, after: Pins, differences: Mapping[Spot, Difference]) -> Moves:
     switched = [site for site in renderer.sites if before[site.index] != after[site.index]]
     marks = [
-        (site, old, new)
+        _Mark(site, old, new)
         for site in switched
         for old, new in zip(before[site.index].marks, after[site.index].marks, strict=False)
     ]
-    causes: dict[Spot, Sequence[Site]] = {}
+    moves: Moves = {}
     suspects: set[Site] = set()
     for spot, difference in differences.items():
         seen, explains_all = _recognise(difference, marks)
         suspects.update(seen)
         if explains_all:
-            causes[spot] = seen
-    if hidden := [spot for spot in differences if spot not in causes]:
+            moves[spot] = Move(difference, tuple(seen))
+    if hidden := [spot for spot in differences if spot not in moves]:
         sources = {differences[spot].resource.source for spot in hidden}
-        suspects.update(
-            site for site in switched if not before[site.index].marks and site.entry.source.file.name in sources
-        )
+        unmarked = (site for site in switched if not before[site.index].marks)
+        suspects.update(site for site in unmarked if site.entry.source.file.name in sources)
         # Lookups are switched on before upgrade mode, since charts refuse an upgrade that finds nothing.
-        row = sorted(switched, key=lambda site: (site.volatile.kind == "mode", site not in suspects, site.index))
-        causes |= _Bisection(renderer, before, after, row, len(suspects)).causes(hidden)
-    return {spot: Move(difference, tuple(causes[spot])) for spot, difference in differences.items()}
+        in_order = sorted(switched, key=lambda site: (site.volatile.kind == "mode", site not in suspects, site.index))
+        row = [site.index for site in in_order]
+        whole_chart = len(renderer.sites)
+        if before[whole_chart:] != after[whole_chart:]:
+            row.append(whole_chart)
+        for spot, indexes in _Bisection(renderer, before, after, row, len(suspects)).causes(hidden).items():
+            sites = tuple(renderer.sites[index] for index in indexes if index != whole_chart)
+            moves[spot] = Move(differences[spot], sites, caught_by_net=whole_chart in indexes)
+    return {spot: moves[spot] for spot in differences}
 
 
-def _recognise(difference: Difference, marks: Sequence[tuple[Site, str, str]]) -> tuple[list[Site], bool]:
+def _recognise(difference: Difference, marks: Sequence[_Mark]) -> tuple[list[Site], bool]:
     """The sites whose text is in the field, and whether swapping that text accounts for the whole change."""
     old, new = difference.values
-    seen: list[Site] = []
+    seen: dict[Site, None] = {}
     for _ in range(_BASE64_LAYERS + 1):
         if not (isinstance(old, str) and isinstance(new, str)):
             break
         swapped = old
-        for site, mark, other in marks:
-            needle = mark if "\n" in mark else mark[:_RECOGNISED_BY]
+        for mark in marks:
+            needle = mark.before if "\n" in mark.before else mark.before[:_RECOGNISED_BY]
             if needle in swapped:
-                seen += [site] * (site not in seen)
+                seen[mark.site] = None
                 first, *pieces = swapped.split(needle)
-                swapped = first + "".join(_swap(needle + piece, mark, other) for piece in pieces)
+                swapped = first + "".join(_swap(needle + piece, mark.before, mark.after) for piece in pieces)
         if seen:
-            return seen, swapped == new
+            return list(seen), swapped == new
         old, new = decoded(old), decoded(new)
-    return seen, False
+    return [], False
 
 
 def _swap(text: str, mark: str, other: str) -> str:
@@ -133,26 +149,32 @@ class _Stretch(NamedTuple):
 
 
 class _Bisection:
-    def __init__(self, renderer: Renderer, before: Pins, after: Pins, row: list[Site], suspects: int) -> None:
-        self.renderer, self.before, self.after, self.row, self.suspects = renderer, before, after, row, suspects
+    """Halves a row of pins, given by their indexes, until it has those that move each field."""
+
+    def __init__(self, renderer: Renderer, before: Pins, after: Pins, row: list[int], suspects: int) -> None:
+        self._renderer = renderer
+        self._before = before
+        self._after = after
+        self._row = row
+        self._suspects = suspects  # so many at the start of the row are the likeliest
         self._compared: dict[tuple[Render, Render], Spots] = {}
 
-    def causes(self, spots: list[Spot]) -> dict[Spot, list[Site]]:
-        first, last = self.renderer.run_all([self.before, self.after])
-        whole = _Stretch(0, len(self.row), first.render, last.render)
-        stretches = {spot: [whole] if self.row and self._moves(spot, whole) else [] for spot in spots}
-        while cuts := [(spot, each) for spot, own in stretches.items() for each in own if each.end - each.start > 1]:
+    def causes(self, spots: list[Spot]) -> dict[Spot, list[int]]:
+        first, last = self._renderer.run_all([self._before, self._after])
+        whole = _Stretch(0, len(self._row), first.render, last.render)
+        stretches = {spot: [whole] if self._row and self._moves(spot, whole) else [] for spot in spots}
+        while cuts := [(spot, long) for spot, own in stretches.items() for long in own if long.end - long.start > 1]:
             renders = self._render_cuts([(stretches[spot], self._middle(stretch)) for spot, stretch in cuts])
             for (spot, stretch), render in zip(cuts, renders, strict=True):
                 middle = self._middle(stretch)
                 halves = [stretch._replace(end=middle, last=render), stretch._replace(start=middle, first=render)]
                 kept = [half for half in halves if render.documents and self._moves(spot, half)]
-                others = [other for other in stretches[spot] if other is not stretch]
-                stretches[spot] = sorted(others + kept, key=lambda each: each.start)[: limits.CAUSES_PER_FIELD]
-        return {spot: [self.row[stretch.start] for stretch in own] for spot, own in stretches.items()}
+                kept += [other for other in stretches[spot] if other is not stretch]
+                stretches[spot] = sorted(kept, key=lambda part: part.start)[: limits.CAUSES_PER_FIELD]
+        return {spot: [self._row[stretch.start] for stretch in own] for spot, own in stretches.items()}
 
     def _middle(self, stretch: _Stretch) -> int:
-        return self.suspects if stretch.start < self.suspects < stretch.end else (stretch.start + stretch.end) // 2
+        return self._suspects if stretch.start < self._suspects < stretch.end else (stretch.start + stretch.end) // 2
 
     def _moves(self, spot: Spot, stretch: _Stretch) -> bool:
         ends = stretch.first, stretch.last
@@ -161,23 +183,28 @@ class _Bisection:
         return bool(self._compared[ends].like(spot))
 
     def _render_cuts(self, cuts: list[tuple[list[_Stretch], int]]) -> list[Render]:
-        """A render for each cut. A field cares only about the sites in its own stretches, so cuts can share one."""
-        plans: list[dict[int, bool]] = []
-        plan_of: dict[object, dict[int, bool]] = {}
-        keys = [(tuple(stretch[:2] for stretch in stretches), middle) for stretches, middle in cuts]
-        for spans, middle in dict.fromkeys(keys):
-            wanted = {place: place < middle for start, end in spans for place in range(start, end)}
-            fits = (plan for plan in plans if all(plan.get(place, on) == on for place, on in wanted.items()))
-            if (plan := next(fits, None)) is None:
-                plans.append(plan := {})
-            plan.update(wanted)
-            plan_of[spans, middle] = plan
-        trials = dict(zip(map(id, plans), self.renderer.run_all(map(self._pins, plans)), strict=True))
-        return [trials[id(plan_of[key])].render for key in keys]
+        """A render for each cut. A field cares only about the pins in its own stretches, so cuts can share one."""
+        plans: list[dict[int, bool]] = []  # by place in the row: whether that pin is switched
+        plan_of_cut = []
+        for stretches, middle in cuts:
+            wanted = {place: place < middle for stretch in stretches for place in range(stretch.start, stretch.end)}
+            fitting = (number for number, plan in enumerate(plans) if _agree(plan, wanted))
+            number = next(fitting, len(plans))
+            if number == len(plans):
+                plans.append({})
+            plans[number].update(wanted)
+            plan_of_cut.append(number)
+        trials = self._renderer.run_all(map(self._pins, plans))
+        return [trials[number].render for number in plan_of_cut]
 
     def _pins(self, plan: Mapping[int, bool]) -> Pins:
-        pins = list(self.before)
-        for place, site in enumerate(self.row):
-            if plan.get(place, site.volatile.kind == "lookup"):
-                pins[site.index] = self.after[site.index]
+        lookups = {site.index for site in self._renderer.sites if site.volatile.kind == "lookup"}
+        pins = list(self._before)
+        for place, index in enumerate(self._row):
+            if plan.get(place, index in lookups):
+                pins[index] = self._after[index]
         return tuple(pins)
+
+
+def _agree(plan: Mapping[int, bool], wanted: Mapping[int, bool]) -> bool:
+    return all(plan.get(place, switched) == switched for place, switched in wanted.items())

@@ -1,6 +1,7 @@
-"""Experiments on the copy of a chart: set every stand-in, render, and remember the result."""
+"""Experiments on the instrumented chart: pin every site, render, and remember the result."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from helmidem.errors import ProgramError
@@ -8,13 +9,14 @@ from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release
 from helmidem.templates import lookups, stand_ins
-from helmidem.templates.instrumented import InstrumentedChart
+from helmidem.templates.first_template import moving_release
+from helmidem.templates.instrumented import TRIPPED, InstrumentedChart
 from helmidem.templates.sites import Site
 from helmidem.templates.stand_ins import Pin
 from helmidem.templates.volatile import OFFLINE, Kind
 from helmidem.threads import parallel_map
 
-Pins = tuple[Pin, ...]  # one for each site
+Pins = tuple[Pin, ...]  # one for each site, then one for the whole chart
 
 
 class RenderConditions(NamedTuple):
@@ -24,15 +26,20 @@ class RenderConditions(NamedTuple):
     upgrade: bool = False
     revision: int = 1
     cluster: str | None = None  # what `lookup` sees, from `lookups.answers`
+    apis: tuple[str, ...] = ()  # of the release's own CRDs, those that the cluster serves
 
 
 class Trial(NamedTuple):
+    """The result of one experiment."""
+
     render: Render
     failure: str | None = None  # Helm's reason, not yet redacted
     questions: tuple[lookups.Question, ...] = ()
 
 
 class Renderer:
+    """Renders one instrumented chart with one set of values, under any pins."""
+
     def __init__(self, helm: Helm, instrumented: InstrumentedChart, release: Release) -> None:
         self.helm = helm
         self.instrumented = instrumented
@@ -40,22 +47,30 @@ class Renderer:
         self.release = instrumented.values_of(release)
         # For the sites whose draws 0 and 1 happen to give the same output: the draw that takes the place of 1.
         self.other_draw: dict[Site, int] = {}
+        # Whether an upgrade also moves `.Release` itself, for the readers of it that are no site.
+        self.moves_release = False
+        self.own_apis: tuple[str, ...] = ()
+        self.tripped = False  # a call ran that is no site, so no experiment can be trusted
         self._trials: dict[Pins, Trial] = {}
 
     def has(self, *kinds: Kind) -> bool:
         return any(site.volatile.kind in kinds for site in self.sites)
 
     def pins(self, conditions: RenderConditions) -> Pins:
-        """Scenes that differ only in what the chart never asks about give equal pins, and so share one render."""
-        return tuple(self._pin(site, conditions) for site in self.sites)
+        """Conditions that differ only in what the chart never asks about give equal pins, and so share one render."""
+        is_moved = self.moves_release and conditions.upgrade
+        whole_chart = moving_release(revision=conditions.revision, upgrade=True) if is_moved else ""
+        return (*(self._pin(site, conditions) for site in self.sites), Pin(whole_chart, api_versions=conditions.apis))
 
     def _pin(self, site: Site, conditions: RenderConditions) -> Pin:
-        if site.volatile.kind in OFFLINE:
-            return stand_ins.offline_pin(
-                site, self.other_draw.get(site, 1) if conditions.draw == 1 else conditions.draw
-            )
-        if site.volatile.kind == "lookup":
+        kind = site.volatile.kind
+        if kind in OFFLINE:
+            draw = self.other_draw.get(site, 1) if conditions.draw == 1 else conditions.draw
+            return stand_ins.offline_pin(site, draw)
+        if kind == "lookup":
             return lookups.lookup_pin(site, conditions.cluster) if conditions.cluster else lookups.NO_CLUSTER
+        if kind == "capabilities":
+            return stand_ins.capabilities_pin(self.own_apis, conditions.apis)
         return stand_ins.release_pin(site, upgrade=conditions.upgrade, revision=conditions.revision)
 
     def run(self, pins: Pins) -> Trial:
@@ -64,11 +79,14 @@ class Renderer:
         return self._trials[pins]
 
     def run_again(self, pins: Pins) -> Trial:
+        served = [name for pin in pins for name in pin.api_versions]
+        release = replace(self.release, api_versions=(*self.release.api_versions, *served))
         try:
-            output, questions = lookups.take_record(self.helm.template(self.release, self.instrumented.archive(pins)))
+            output, questions = lookups.take_record(self.helm.template(release, self.instrumented.archive(pins)))
         except ProgramError as error:
+            self.tripped |= TRIPPED in str(error)
             return Trial(Render(""), str(error))
-        return Trial(Render(self.release.post_rendered(output)), None, tuple(questions))
+        return Trial(Render(release.post_rendered(output)), None, tuple(questions))
 
     def run_all(self, experiments: Iterable[Pins]) -> list[Trial]:
         listed = list(experiments)

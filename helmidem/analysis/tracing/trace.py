@@ -1,6 +1,6 @@
 """What moves without any upgrade, and which call moves it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 from helmidem.analysis.tracing.blame import Move, Moves, Spots, blame, guilty
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
@@ -8,33 +8,49 @@ from helmidem.errors import ProgramError
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.templates import stand_ins
 from helmidem.templates.sites import Site
+from helmidem.templates.stand_ins import Pin
 from helmidem.templates.volatile import OFFLINE
 
 _REPEATS_IF_DISORDERLY = 6
+_RAN = Pin("{{ fail `it ran` }}")
 
 
-def trace(renderer: Renderer, seen: Mapping[Spot, Difference], *, disorderly: bool) -> Moves:
-    """`seen` is what differed between untouched renders. Raises ProgramError if the copy does not render."""
-    moves: Moves = {}
-    if not renderer.has(*OFFLINE) and (failure := renderer.run(renderer.pins(RenderConditions(0))).failure):
-        raise ProgramError(failure)  # or the copy's own fault would be taken for a refused upgrade
+def trace(renderer: Renderer, *, disorderly: bool) -> Moves:
+    """What two draws of every site move. Raises ProgramError if the instrumented chart does not render."""
     if renderer.has(*OFFLINE):
-        moves = _flip(renderer, 1, {}, disorderly)
-        for draw in _further_draws(renderer, seen, moves):
-            more = _flip(renderer, draw, moves, disorderly)
-            renderer.other_draw |= dict.fromkeys(guilty(more) - guilty(moves), draw)
-            moves |= more
+        return _flip(renderer, 1, {}, disorderly)
+    if failure := renderer.run(renderer.pins(RenderConditions())).failure:
+        raise ProgramError(failure)  # or its own fault would be taken for a refused upgrade
+    return {}
+
+
+def trace_further(renderer: Renderer, moves: Moves, seen: Mapping[Spot, Difference], *, disorderly: bool) -> Moves:
+    """`moves`, and what only other draws show. `seen` is what differed between renders of the untouched chart."""
+    moves = dict(moves)
+
+    def try_draw(draw: int) -> None:
+        more = _flip(renderer, draw, moves, disorderly)
+        renderer.other_draw |= dict.fromkeys(guilty(more) - guilty(moves), draw)
+        moves.update(more)
+
+    def undecided() -> set[Site]:
+        return {site for site in renderer.sites if site.decides_a_branch} - guilty(moves)
+
+    if renderer.has("order") or (renderer.has(*OFFLINE) and unexplained(seen, moves)):
+        try_draw(2)
+    if undecided() and _any_runs(renderer, undecided()):
+        for draw in stand_ins.SWEEP:
+            if undecided():
+                try_draw(draw)
     return moves | unexplained(seen, moves)
 
 
-def _further_draws(renderer: Renderer, seen: Mapping[Spot, Difference], moves: Moves) -> Iterator[int]:
-    """`moves` grows while this runs."""
-    if renderer.has("order") or unexplained(seen, moves):
-        yield 2
-    for draw in stand_ins.SWEEP:
-        if {site for site in renderer.sites if site.decides_a_branch} <= guilty(moves):
-            return
-        yield draw
+def _any_runs(renderer: Renderer, sites: set[Site]) -> bool:
+    """One render in which they fail saves the many of a sweep."""
+    pins = list(renderer.pins(RenderConditions()))
+    for site in sites:
+        pins[site.index] = _RAN
+    return bool(renderer.run(tuple(pins)).failure)
 
 
 def unexplained(seen: Mapping[Spot, Difference], moves: Moves) -> Moves:
@@ -54,11 +70,12 @@ def _flip(renderer: Renderer, draw: int, known: Moves, disorderly: bool) -> Move
     if failure := first.failure or second.failure:
         raise ProgramError(failure)
     traced = Spots(known)
-    found = {spot: each for spot, each in compare(first.render, second.render).items() if not traced.covering(spot)}
+    differences = compare(first.render, second.render)
+    found = {spot: difference for spot, difference in differences.items() if not traced.covering(spot)}
     moves = blame(renderer, before, after, found)
     # What moves with every call pinned would be blamed on a call at random.
     doubtful = any(not _shows_its_cause(move) for move in moves.values())
-    for _ in range(_REPEATS_IF_DISORDERLY if disorderly else doubtful):
+    for _ in range(_REPEATS_IF_DISORDERLY if disorderly else int(doubtful)):
         for spot in compare(first.render, renderer.run_again(before).render).keys() & moves.keys():
             moves[spot] = Move(moves[spot].difference, ())
     return moves

@@ -1,154 +1,208 @@
 """Revisions 2 and 3 without a cluster, and the render that each deployer compares with what is deployed."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from helmidem.analysis.tracing.blame import Move, Moves, Spots, blame, guilty
+from helmidem.analysis.net import FAR_REVISION
+from helmidem.analysis.tracing.blame import Moves, Spots, blame, guilty
 from helmidem.analysis.tracing.renderer import Pins, RenderConditions, Renderer, Trial
-from helmidem.analysis.upgrades.simulated_cluster import SimulatedCluster
+from helmidem.analysis.upgrades.observations import Observations
+from helmidem.analysis.upgrades.simulated_cluster import ClusterState, SimulatedCluster
 from helmidem.deployers import Deployer
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.manifests.render import Render
-from helmidem.templates.lookups import Question
 from helmidem.templates.stand_ins import FRESH
+
+__all__ = ["INSTALL_HOOKS", "UPGRADE_HOOKS", "Observations", "Upgrades"]
 
 UPGRADE_HOOKS = {"pre-upgrade", "post-upgrade"}
 INSTALL_HOOKS = {"pre-install", "post-install"}
-
-
-@dataclass
-class Observations:
-    """What the experiments found."""
-
-    offline: Moves  # between two renders with no cluster
-    first: Moves = field(default_factory=dict)  # from the install to revision 2
-    steady: Moves = field(default_factory=dict)  # from revision 2 to 3
-    compared: dict[str, Moves] = field(default_factory=dict)  # by deployer: its own render against revision 2
-    refusals: dict[str, str] = field(default_factory=dict)  # by deployer: Helm's reason, not yet redacted
-    refused_by_helm: bool = False  # and not only in the render that some deployer compares
-    questions: tuple[Question, ...] = ()
-
-    def refused(self, reason: str, deployers: list[Deployer]) -> "Observations":
-        return replace(self, refusals={deployer.name: reason for deployer in deployers}, refused_by_helm=True)
+Differences = dict[Spot, Difference]
 
 
 class Upgrades:
+    """Plays one release's upgrades on a simulated cluster."""
+
     def __init__(self, renderer: Renderer, untouched: Render) -> None:
         self._renderer = renderer
-        self._cluster = SimulatedCluster(renderer.instrumented, renderer.release)
-        self._brought = self._cluster.brought_by_user(untouched)
+        self._cluster = SimulatedCluster(renderer, untouched)
         # Each call in an untouched render drew afresh, as in a real install, so it saves a render.
         self._install = untouched
 
     @cached_property
-    def _second_conditions(self) -> RenderConditions:
-        return RenderConditions(0, True, 2, self._cluster.after(self._install, brought=self._brought))
+    def _after_install(self) -> ClusterState:
+        return self._cluster.after(self._install)
+
+    def _upgrade(self, draw: int, revision: int, cluster: ClusterState, *, with_lookup: bool = True) -> Pins:
+        answers = cluster.answers if with_lookup else None
+        return self._renderer.pins(RenderConditions(draw, True, revision, answers, cluster.apis))
+
+    def _installing(self, draw: int) -> Pins:
+        if not self._cluster.matters_to_the_install:
+            return self._renderer.pins(RenderConditions(draw))
+        cluster = self._cluster.after()
+        return self._renderer.pins(RenderConditions(draw, cluster=cluster.answers, apis=cluster.apis))
 
     @property
     def _second(self) -> Pins:
-        return self._renderer.pins(self._second_conditions)
+        return self._upgrade(0, 2, self._after_install)
 
     def changes_nothing(self) -> bool:
         """Whether upgrades give the install's render whatever the calls draw. Then nothing needs tracing."""
-        renderer = self._renderer
+        renderer, cluster = self._renderer, self._after_install
         if any(site.decides_a_branch for site in renderer.sites):
             return False
+        # Without `lookup`, this is also the render that some deployers compare.
+        other_draw = self._upgrade(1, 3, cluster, with_lookup=False)
         experiments = [self._second]
         if renderer.has("narrow", "order", "clock"):
-            # Without the cluster, this is also the render that some deployers compare.
-            experiments.append(renderer.pins(RenderConditions(1, True, 3)))
+            experiments.append(other_draw)
         if renderer.has("order"):
-            experiments.append(renderer.pins(self._second_conditions._replace(draw=2)))
-        trials = renderer.run_all(experiments)
-        if trials[1:] and trials[1].failure:
-            trials[1] = renderer.run(renderer.pins(self._second_conditions._replace(draw=1)))
-        return not any(trial.failure or compare(self._install, trial.render) for trial in trials)
+            experiments.append(self._upgrade(2, 2, cluster))
+        trials = dict(zip(experiments, renderer.run_all(experiments), strict=True))
+        if other_draw in trials and trials[other_draw].failure:
+            trials[other_draw] = renderer.run(self._upgrade(1, 2, cluster))
+        return not any(trial.failure or compare(self._install, trial.render) for trial in trials.values())
 
-    def play(self, offline: Moves, deployers: Iterable[Deployer]) -> Observations:
-        renderer, upgrading = self._renderer, [deployer for deployer in deployers if deployer.upgrades]
+    def play(self, offline: Moves, deployers: Iterable[Deployer], *, look_far: bool = False) -> Observations:
+        """`look_far` adds a much later revision, for a chart that the net showed to heed it."""
         observed = Observations(offline)
+        listed = list(deployers)
+        upgrading = [deployer for deployer in listed if deployer.upgrades]
+        if self._renderer.own_apis and len(upgrading) < len(listed):
+            self._play_syncs(observed)
         if not upgrading:
             return observed
-        second, first_changes = self._first_upgrade(offline)
+        second, first_changes = self._first_upgrade(observed)
         observed.questions = second.questions
         if second.failure:
             return observed.refused(second.failure, upgrading)
 
-        # A second upgrade can differ from a first that changed nothing only by chance, the clock or the revision.
-        subtle = any(site.volatile.kind != "draw" for site in guilty(offline))
-        settled = not (subtle or renderer.has("revision", "release") or compare(self._install, second.render))
-        cluster = self._cluster.after(self._install, second.render, brought=self._brought)
-        third = self._second if settled else renderer.pins(RenderConditions(1, True, 3, cluster))
-        candidates = {
-            deployer.name: self._candidate(deployer, cluster, settled)
-            for deployer in upgrading
-            if deployer.compares != "nothing"
-        }
-        renderer.run_all([third, *candidates.values()])
-        if failure := renderer.run(third).failure:
+        cluster = self._cluster.after(self._install, second.render)
+        settled = self._has_settled(offline, second.render)
+        third = self._second if settled else self._upgrade(1, 3, cluster)
+        comparing = [deployer for deployer in upgrading if deployer.compares != "nothing"]
+        candidates = {deployer.name: self._compared_by(deployer, cluster, settled) for deployer in comparing}
+        self._renderer.run_all([third, *candidates.values()])
+        if failure := self._renderer.run(third).failure:
             return observed.refused(failure, upgrading)
 
-        steady = _only(compare(second.render, renderer.run(third).render), _applied_by_upgrade)
-        observed.steady = self._attribute(
-            steady, self._second, third, *([] if renderer.has("lookup", "revision", "release") else [offline])
-        )
-        unexplained = {spot: move for spot, move in offline.items() if not move.sites}
-        observed.steady |= unexplained
-        observed.first = self._attribute(
-            first_changes, renderer.pins(RenderConditions(0)), self._second, observed.steady, offline
-        )
-        for spot, move in observed.first.items():
-            if spot.change == "text" and not move.sites:  # such as a value that is quoted only when it is generated
-                beside = Spots(offline).covering(spot)
-                observed.first[spot] = move._replace(sites=offline[beside[0]].sites if beside else ())
+        observed.steady = self._steady_moves(offline, second.render, third)
+        observed.first = self._first_moves(first_changes, observed)
         for name, candidate in candidates.items():
-            if failure := (trial := renderer.run(candidate)).failure:
-                observed.refusals[name] = failure
-            else:
-                known = [observed.steady] if candidate == third else [offline, observed.steady, observed.first]
-                moved = self._attribute(compare(second.render, trial.render), self._second, candidate, *known)
-                observed.compared[name] = moved | unexplained
+            self._play_comparison(name, candidate, third, observed)
+        if look_far:
+            observed.first |= self._later_moves(cluster, observed)
         return observed
 
-    def _first_upgrade(self, offline: Moves) -> tuple[Trial, dict[Spot, Difference]]:
+    def _first_upgrade(self, observed: Observations) -> tuple[Trial, Differences]:
         second = self._renderer.run(self._second)
+        if second.failure:
+            second = self._with_secrets_filled(second, observed)
         changes = {} if second.failure else _only(compare(self._install, second.render), _changed_by_first_upgrade)
-        traced = Spots(offline)
-        if (changes and self._brought) or not all(map(traced.covering, changes)):
-            # The untouched render did not see the user's Secrets, or prints a template that the copy rewrote.
-            cluster = self._cluster.after(brought=self._brought) if self._brought else None
-            install = self._renderer.run(self._renderer.pins(RenderConditions(FRESH, cluster=cluster)))
+        traced = Spots(observed.offline)
+        if (changes and self._cluster.matters_to_the_install) or not all(map(traced.covering, changes)):
+            # The untouched render did not see the cluster, or prints a template that the instrumented chart rewrote.
+            install = self._renderer.run(self._installing(FRESH))
             if not install.failure:
                 self._install = install.render
-                del self._second_conditions
+                self._after_install = self._cluster.after(self._install)
                 second = self._renderer.run(self._second)
                 changes = _only(compare(self._install, second.render), _changed_by_first_upgrade)
         return second, changes
 
-    def _candidate(self, deployer: Deployer, cluster: str, settled: bool) -> Pins:
+    def _with_secrets_filled(self, refused: Trial, observed: Observations) -> Trial:
+        """A Secret that is installed empty is there for the program to fill, and the chart may count on that."""
+        empty = self._cluster.empty_secrets(self._install)
+        if not empty:
+            return refused
+        self._cluster.fill(empty)
+        self._after_install = self._cluster.after(self._install)
+        second = self._renderer.run(self._second)
+        if second.failure:
+            return refused
+        observed.refused_until_filled = refused.failure
+        observed.filled = tuple(secret.label for secret in empty)
+        return second
+
+    def _has_settled(self, offline: Moves, second: Render) -> bool:
+        """A second upgrade can differ from a first that changed nothing only by chance, the clock or the revision."""
+        subtle = any(site.volatile.kind != "draw" for site in guilty(offline))
+        return not (subtle or self._renderer.has("revision", "release") or compare(self._install, second))
+
+    def _compared_by(self, deployer: Deployer, cluster: ClusterState, settled: bool) -> Pins:
         renderer = self._renderer
         sees_cluster = not renderer.has("lookup") or deployer.has_lookup(lambda: renderer.helm.major)
         if settled and sees_cluster:
             return self._second
-        return renderer.pins(
-            RenderConditions(1, True, 3 if deployer.counts_revisions else 1, cluster if sees_cluster else None)
-        )
+        return self._upgrade(1, 3 if deployer.counts_revisions else 1, cluster, with_lookup=sees_cluster)
 
-    def _attribute(self, differences: dict[Spot, Difference], before: Pins, after: Pins, *known: Moves) -> Moves:
+    def _steady_moves(self, offline: Moves, second: Render, third: Pins) -> Moves:
+        renderer = self._renderer
+        differences = _only(compare(second, renderer.run(third).render), _applied_by_upgrade)
+        has_other_causes = renderer.has("lookup", "revision", "release") or renderer.moves_release
+        known = [] if has_other_causes else [offline]
+        return self._attribute(differences, self._second, third, known) | _unexplained(offline)
+
+    def _first_moves(self, changes: Differences, observed: Observations) -> Moves:
+        offline = observed.offline
+        moves = self._attribute(changes, self._installing(0), self._second, [observed.steady, offline])
+        for spot, move in moves.items():
+            if spot.change == "text" and not move.sites:  # such as a value that is quoted only when it is generated
+                beside = Spots(offline).covering(spot)
+                moves[spot] = move._replace(sites=offline[beside[0]].sites if beside else ())
+        return moves
+
+    def _play_comparison(self, deployer: str, candidate: Pins, third: Pins, observed: Observations) -> None:
+        second, compared = self._renderer.run_all([self._second, candidate])
+        if compared.failure:
+            observed.refusals[deployer] = compared.failure
+            return
+        known = [observed.steady] if candidate == third else [observed.offline, observed.steady, observed.first]
+        moves = self._attribute(compare(second.render, compared.render), self._second, candidate, known)
+        observed.compared[deployer] = moves | _unexplained(observed.offline)
+
+    def _later_moves(self, cluster: ClusterState, observed: Observations) -> Moves:
+        """What holds still for three revisions and then changes, as under `gt .Release.Revision 3`."""
+        before, after = self._upgrade(1, 3, cluster), self._upgrade(1, FAR_REVISION, cluster)
+        near, far = self._renderer.run_all([before, after])
+        if near.failure or far.failure:
+            return {}
+        known = Spots([*observed.steady, *observed.first])
+        differences = _only(compare(near.render, far.render), _applied_by_upgrade)
+        return blame(self._renderer, before, after, _only(differences, lambda found: not known.covering(found.spot)))
+
+    def _play_syncs(self, observed: Observations) -> None:
+        """Three renders as an install, each with the APIs that the one before it left."""
+        syncs = [self._renderer.pins(RenderConditions())]
+        renders = [self._renderer.run(syncs[0]).render]
+        for _ in range(2):
+            syncs.append(self._renderer.pins(RenderConditions(apis=self._cluster.apis_after(renders))))
+            trial = self._renderer.run(syncs[-1])
+            if trial.failure:
+                return
+            renders.append(trial.render)
+        observed.second_sync = blame(self._renderer, syncs[0], syncs[1], compare(renders[0], renders[1]))
+        observed.later_syncs = blame(self._renderer, syncs[1], syncs[2], compare(renders[1], renders[2]))
+
+    def _attribute(self, differences: Differences, before: Pins, after: Pins, known: list[Moves]) -> Moves:
         """Causes from the first of `known` that has the spot, and by experiment for the rest."""
         moves: Moves = {}
         for earlier in known:
             spots = Spots(earlier)
             for spot, difference in differences.items():
                 if spot not in moves and (same := spots.like(spot)):
-                    moves[spot] = Move(difference, earlier[same[0]].sites)
+                    moves[spot] = earlier[same[0]]._replace(difference=difference)
         rest = {spot: difference for spot, difference in differences.items() if spot not in moves}
         return moves | blame(self._renderer, before, after, rest)
 
 
-def _only(differences: dict[Spot, Difference], wanted: Callable[[Difference], bool]) -> dict[Spot, Difference]:
+def _unexplained(moves: Moves) -> Moves:
+    return {spot: move for spot, move in moves.items() if not move.sites}
+
+
+def _only(differences: Differences, wanted: Callable[[Difference], bool]) -> Differences:
     return {spot: difference for spot, difference in differences.items() if wanted(difference)}
 
 

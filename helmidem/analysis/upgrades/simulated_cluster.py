@@ -1,78 +1,130 @@
-"""What a cluster would hold after a revision, for `lookup` to read."""
+"""What a cluster would hold and serve after a revision, for `lookup` and `.Capabilities` to read."""
 
-import base64
-import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from helmidem import values
-from helmidem.manifests import workloads
+from helmidem.analysis.tracing.renderer import Renderer
+from helmidem.analysis.upgrades import own_apis, standing_objects
+from helmidem.analysis.upgrades.users_secrets import UsersSecrets
 from helmidem.manifests.render import Render, Resource
-from helmidem.model import Release
-from helmidem.templates import lookups, reads, stand_ins
-from helmidem.templates.instrumented import InstrumentedChart
+from helmidem.templates import lookups
 from helmidem.templates.lookups import Address
+from helmidem.templates.sites import Site
 from helmidem.templates.syntax import function_of
 
 _FIXED_METADATA = {"uid": "00000000-0000-4000-8000-000000000000", "creationTimestamp": "2024-01-01T00:00:00Z"}
 _ADDED_TO_SERVICES = {"spec": {"type": "ClusterIP", "clusterIP": "10.96.0.2"}, "status": {"loadBalancer": {}}}
-_KEY = re.compile(r"[\w.-]{1,63}")
+
+
+class ClusterState(NamedTuple):
+    """A cluster as a render sees it."""
+
+    answers: str  # for `lookup`
+    apis: tuple[str, ...]
+
+
+class _Held(NamedTuple):
+    """An object of the release in the cluster."""
+
+    resource: Resource
+    writes: int
 
 
 class SimulatedCluster:
-    def __init__(self, instrumented: InstrumentedChart, release: Release) -> None:
-        self._instrumented = instrumented
-        self._release = release
-        self._sites = [site for site in instrumented.call_index.sites if site.volatile.kind == "lookup"]
-        self._kinds = self._kinds_asked_for()
+    """Holds only the kinds that the chart asks for: the fewer objects, the faster the instrumented chart renders."""
 
-    def _kinds_asked_for(self) -> set[str] | None:
-        """None where a kind is computed. The fewer objects the copy holds, the faster it renders."""
-        kinds = set()
-        for site in self._sites:
-            for pipeline, index in site.call.step.pipeline.walk():
-                if function_of(command := pipeline.commands[index]) == "lookup":
-                    if len(command) < 3 or command[2].kind != "string":
-                        return None
-                    kinds.add(command[2].text)
-        return kinds
+    def __init__(self, renderer: Renderer, untouched: Render) -> None:
+        self._release = renderer.release
+        self._own_apis = renderer.own_apis
+        sites = [site for site in renderer.sites if site.volatile.kind == "lookup"]
+        self._kinds = _kinds_asked_for(sites)
+        self._users_secrets = UsersSecrets(renderer.instrumented, sites)
+        self._filled: dict[Address, dict[str, str]] = {}
+        self._from_crds_folders: list[Resource] = []
+        if self._own_apis or self._asks_for(own_apis.DEFINITION):
+            self._from_crds_folders = own_apis.definitions_in_crds_folders(renderer.instrumented.templates)
+        standing = [*standing_objects.in_every_cluster(self._release), *(crd.body for crd in self._from_crds_folders)]
+        if self._asks_for("Secret"):
+            standing += self._users_secrets.used_by(untouched)
+        self._standing = [body for body in standing if self._asks_for(body["kind"])]
+
+    def _asks_for(self, kind: str) -> bool:
+        return self._kinds is None or kind in self._kinds
+
+    @property
+    def matters_to_the_install(self) -> bool:
+        """Whether an install sees something that `helm template` does not."""
+        return bool(self._standing or self.apis_after([]))
+
+    def after(self, *revisions: Render) -> ClusterState:
+        """After an install and the upgrades that follow it. With no revisions, what the install itself sees."""
+        records = standing_objects.helm_records(self._release, len(revisions)) if self._asks_for("Secret") else ()
+        objects = {
+            self._address(Resource(body)): values.merge({"metadata": _FIXED_METADATA}, body)
+            for body in (*self._standing, *records)
+        }
+        for address, held in self._held_after(revisions, self._asked_for).items():
+            objects[address] = self._as_stored(held)
+        return ClusterState(lookups.answers(objects | _lists_of(objects)), self.apis_after(revisions))
+
+    def empty_secrets(self, render: Render) -> list[Resource]:
+        secrets = (resource for resource in self._asked_for(render) if resource.kind == "Secret")
+        return [secret for secret in secrets if not any(secret.secret_data().values())]
+
+    def fill(self, secrets: Iterable[Resource]) -> None:
+        """From now on they hold data under any key that the chart may read."""
+        for secret in secrets:
+            self._filled[self._address(secret)] = self._users_secrets.data_for(secret.secret_data())
+
+    def apis_after(self, revisions: Sequence[Render]) -> tuple[str, ...]:
+        if not self._own_apis:
+            return ()
+        rendered = [held.resource for held in self._held_after(revisions, own_apis.definitions_in).values()]
+        return tuple(api for api in own_apis.apis_of([*self._from_crds_folders, *rendered]) if api in self._own_apis)
 
     def _asked_for(self, render: Render) -> list[Resource]:
-        definitions = "CustomResourceDefinition" in (self._kinds or ())
-        resources = render.resources(definitions=definitions) if self._sites else []
-        return [resource for resource in resources if self._kinds is None or resource.kind in self._kinds]
+        if self._kinds == set():
+            return []
+        resources = render.resources(definitions=own_apis.DEFINITION in (self._kinds or ()))
+        return [resource for resource in resources if self._asks_for(resource.kind)]
 
-    def after(self, *revisions: Render, brought: Iterable[dict[str, Any]]) -> str:
-        """The answers after an install and the upgrades that follow it."""
+    def _held_after(
+        self, revisions: Sequence[Render], objects_of: Callable[[Render], Iterable[Resource]]
+    ) -> dict[Address, _Held]:
         held: dict[Address, Resource] = {}
         writes: Counter[Address] = Counter()
         for number, render in enumerate(revisions):
-            earlier, held = held, {address: each for address, each in held.items() if _outlives_its_revision(each)}
-            for resource in self._asked_for(render):
-                if _stays(resource, "upgrade" if number else "install"):
-                    held[address := self._address(resource)] = resource
-                    writes[address] += address not in earlier or earlier[address].body != resource.body
-        objects = {self._address(Resource(body)): body for body in brought}
-        objects |= {address: self._as_stored(resource, writes[address]) for address, resource in held.items()}
-        lists = defaultdict(list)
-        for (group, kind, namespace, _), body in sorted(objects.items()):
-            for scope in {namespace, "" if namespace != lookups.ANY_NAMESPACE else namespace}:
-                lists[group, kind, scope, ""].append(body)
-        return lookups.answers(objects | {address: {"items": items} for address, items in sorted(lists.items())})
+            earlier = held
+            held = {address: resource for address, resource in earlier.items() if _outlives_its_revision(resource)}
+            for resource in objects_of(render):
+                if self._stays(resource, "upgrade" if number else "install"):
+                    address = self._address(resource)
+                    held[address] = resource
+                    if address not in earlier or earlier[address].body != resource.body:
+                        writes[address] += 1
+        return {address: _Held(resource, writes[address]) for address, resource in held.items()}
+
+    def _stays(self, resource: Resource, event: str) -> bool:
+        if not resource.hooks:
+            return True
+        if event in self._release.deployer_settings.disabled_hooks:
+            return False
+        runs = bool(resource.hooks & {f"pre-{event}", f"post-{event}"})
+        return runs and "hook-succeeded" not in resource.annotation("helm.sh/hook-delete-policy")
 
     def _address(self, resource: Resource) -> Address:
         namespace = lookups.ANY_NAMESPACE if resource.is_cluster_scoped else resource.namespace
         return resource.group or ".", resource.kind, namespace or self._release.namespace, resource.name
 
-    def _as_stored(self, resource: Resource, writes: int) -> dict[str, Any]:
+    def _as_stored(self, held: _Held) -> dict[str, Any]:
         """With what any API server adds, and what Helm does."""
-        release = self._release
-        metadata: dict[str, Any] = {**_FIXED_METADATA, "resourceVersion": str(writes)}
+        release, resource = self._release, held.resource
+        metadata: dict[str, Any] = {**_FIXED_METADATA, "resourceVersion": str(held.writes)}
         added: dict[str, Any] = _ADDED_TO_SERVICES if (resource.group, resource.kind) == ("", "Service") else {}
         if "spec" in resource.body:
-            metadata["generation"] = writes
+            metadata["generation"] = held.writes
             added = {"status": {}, **added}
         if not resource.is_cluster_scoped:
             metadata["namespace"] = resource.namespace or release.namespace
@@ -83,76 +135,38 @@ class SimulatedCluster:
                 "meta.helm.sh/release-namespace": release.namespace,
             }
         body = values.merge(added, resource.body, {"metadata": metadata})
-        if resource.kind == "Secret" and not resource.group:
-            plain, encoded = (_entries(body.pop(section, None)) for section in ("stringData", "data"))
-            data = encoded | {key: _base64(text) for key, text in plain.items()}
-            body = {"type": "Opaque", **body, **({"data": data} if data else {})}
+        if (resource.group, resource.kind) == ("", "Secret"):
+            body = {"type": "Opaque"} | {key: part for key, part in body.items() if key not in ("data", "stringData")}
+            rendered = resource.secret_data()
+            filled = self._filled.get(self._address(resource), {})
+            if data := rendered | {key: text for key, text in filled.items() if not rendered.get(key)}:
+                body["data"] = data
         return body
 
-    def brought_by_user(self, render: Render) -> list[dict[str, Any]]:
-        """The Secrets that the release uses and does not render, with fixed data."""
-        if not self._sites or "Secret" not in (self._kinds or {"Secret"}):
-            return []
-        resources = render.resources()
-        own = {resource.name for resource in resources if resource.kind == "Secret"}
-        own |= {str(values.dig(each.body, "spec", "secretName")) for each in resources if each.kind == "Certificate"}
-        keys: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for resource in resources:
-            for use in workloads.uses(resource):
-                if use.kind == "Secret" and use.name not in own and not use.optional:
-                    place = resource.namespace or self._release.namespace, use.name
-                    keys[place] |= {use.key} if use.key else self._likely_keys(resource)
-        return [
-            {
-                "apiVersion": "v1",
-                "kind": "Secret",
-                "metadata": {"name": name, "namespace": namespace},
-                "data": {key: _base64(_fixed_data(key)) for key in sorted(held)},
-            }
-            for (namespace, name), held in sorted(keys.items())
-        ]
 
-    def _likely_keys(self, workload: Resource) -> set[str]:
-        """A Secret that is taken whole names no keys, so it gets any that a lookup or the workload may mean."""
-        variables = str([container.get("env") for container in workloads.containers(workload)])
-        return self._keys_in_chart | set(re.findall(r"/([\w.-]+)'", variables))
-
-    @cached_property
-    def _keys_in_chart(self) -> set[str]:
-        texts = ["tls.crt", "tls.key", "ca.crt"]
-        for site in self._sites:
-            for route in reads.routes(site, self._instrumented.call_index):
-                for place in [*route.outwards(), *(each for each in route.neighbours() if "data" in each.step.body)]:
-                    texts += [operand.text.rpartition(".data.")[2] for operand in place.step.pipeline.operands()]
-        settings = values.leaves(self._instrumented.templates.settings)
-        texts += [str(setting) for path, setting in settings if path[-1].endswith("Key") and setting]
-        return set(filter(_KEY.fullmatch, texts))
+def _kinds_asked_for(sites: Sequence[Site]) -> set[str] | None:
+    """None where a kind is computed, or not to be read here."""
+    kinds = set()
+    for site in sites:
+        if site.call.in_literal:
+            return None
+        for pipeline, index in site.call.step.pipeline.walk():
+            command = pipeline.commands[index]
+            if function_of(command) == "lookup":
+                if len(command) < 3 or command[2].kind != "string":
+                    return None
+                kinds.add(command[2].text)
+    return kinds
 
 
-def _stays(resource: Resource, event: str) -> bool:
-    if not resource.hooks:
-        return True
-    runs = bool(resource.hooks & {f"pre-{event}", f"post-{event}"})
-    return runs and "hook-succeeded" not in resource.annotation("helm.sh/hook-delete-policy")
+def _lists_of(objects: dict[Address, Any]) -> dict[Address, Any]:
+    """The answers to a `lookup` with no name: in one namespace, and in all."""
+    lists = defaultdict(list)
+    for (group, kind, namespace, _), body in sorted(objects.items()):
+        for scope in [namespace] if namespace == lookups.ANY_NAMESPACE else [namespace, ""]:
+            lists[group, kind, scope, ""].append(body)
+    return {address: {"items": items} for address, items in sorted(lists.items())}
 
 
 def _outlives_its_revision(resource: Resource) -> bool:
     return bool(resource.hooks) or resource.annotation("helm.sh/resource-policy") == "keep"
-
-
-def _entries(section: Any) -> dict[str, str]:
-    return (
-        {key: "" if value is None else str(value) for key, value in section.items()}
-        if isinstance(section, dict)
-        else {}
-    )
-
-
-def _base64(text: str) -> str:
-    return base64.b64encode(text.encode(errors="replace")).decode()
-
-
-def _fixed_data(key: str) -> str:
-    if key.endswith((".crt", ".key", ".pem")):
-        return stand_ins.certificate_and_key(-1, 0)["key" in key]
-    return "brought-by-the-user-0123456789ab"

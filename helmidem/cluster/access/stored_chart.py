@@ -10,8 +10,9 @@ from helmidem.cluster.access.kubectl import Kubectl
 from helmidem.cluster.access.storage import Revision
 from helmidem.errors import HelmidemError
 from helmidem.helm.program import Helm
-from helmidem.inputs import discover
+from helmidem.inputs import find_releases
 from helmidem.model import Release, ValueInput
+from helmidem.model.release import Unreadable
 from helmidem.session import Session
 
 _ABOUT_DEPENDENCIES = ("requirements.yaml", "requirements.lock", "Chart.lock")
@@ -41,13 +42,16 @@ def from_storage(revision: Revision, kubectl: Kubectl, helm: Helm) -> Release:
 
 def from_flag(chart: str, revision: Revision, kubectl: Kubectl, session: Session) -> Release:
     """The chart that --chart names, with the stored values."""
-    found = discover([chart], session)
-    if len(found) != 1 or found[0].error:
-        raise HelmidemError(f"--chart {chart}: {found[0].error if len(found) == 1 else 'name one chart'}")
-    remote = found[0].remote
+    releases = find_releases([chart], session).releases
+    if len(releases) != 1:
+        raise HelmidemError(f"--chart {chart}: name one chart")
+    found = releases[0]
+    if isinstance(found, Unreadable):
+        raise HelmidemError(f"--chart {chart}: {found.reason}")
+    remote = found.remote
     if remote and not remote.version:
         remote = remote._replace(version=str(revision.chart_metadata.get("version")))
-    release = replace(_as_deployed(revision, kubectl), chart=found[0].chart, path=found[0].path, remote=remote)
+    release = replace(_as_deployed(revision, kubectl), chart=found.chart, path=found.path, remote=remote)
     given = session.fetcher.chart_of(release)
     if given.name != revision.chart_metadata.get("name"):
         raise HelmidemError(f"--chart {chart} is {given.name}, and the release was made from {revision.chart}")

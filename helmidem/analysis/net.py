@@ -1,0 +1,93 @@
+"""The net under the call finder: one render with the revision, the mode and the clock moved for the whole chart.
+
+It needs no knowledge of the chart's calls, so it shows what they do however they are spelt.
+"""
+
+import re
+import struct
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from helmidem.charts import pack
+from helmidem.charts.tree import Chart
+from helmidem.errors import ProgramError
+from helmidem.helm.program import Helm
+from helmidem.manifests.render import Render
+from helmidem.model import Release
+from helmidem.templates.first_template import FIRST_TEMPLATE, PROBE, moving_release, take_probe
+from helmidem.templates.template_set import HelmView
+from helmidem.templates.volatile import FUNCTIONS
+
+FAR_REVISION = 1000
+_CLOCK_AHEAD = ((500 * 24 + 5) * 60 + 21) * 60 + 31  # seconds: every part of a date differs, the weekday too
+_CLOCK_WINDOW = 2 * 3600
+
+_FUNCTION_NAMES = "|".join(name for name in FUNCTIONS if not name.startswith("."))
+_ACTIONS = re.compile(rb"\{\{(?:[^}\"`]++|\"(?:\\.|[^\"\\\n])*+\"|`[^`]*+`|[\"`]|\}(?!\}))*+")
+_COULD_MATTER = re.compile(
+    rf"""\b(?:{_FUNCTION_NAMES}|tpl|Subcharts|APIVersions)\b | Release(?!\.(?:Name|Namespace|Service)\b)
+    | [\s{{(|=,][.$](?![\w.])  # the whole context, which holds .Release""".encode(),
+    re.VERBOSE,
+)
+# The context that is only handed to a helper, and a dot that is plainly a value.
+_HANDED_ON = re.compile(rb'(?:include|template) +"[^"\\]*" +[.$](?![\w.])')
+_PRINTED_VALUE = re.compile(rb"(\{\{-? *with \$?\.Values[\w.]* *-?\}\}[^{]*\{\{-? *toYaml) \.(?= )")
+
+
+class NetRender(NamedTuple):
+    """A release's second render."""
+
+    render: Render
+    helm_view: HelmView | None = None
+    moved_revision: bool = False
+    missed_mode: bool = False  # the chart may heed the mode, and this render could not move it
+
+
+def cast_net(helm: Helm, chart: Chart, release: Release) -> NetRender | None:
+    """None where no word in anything that Helm reads could matter, so that any second render will do."""
+    if not _could_matter(chart):
+        return None
+    # Charts refuse an upgrade in which `lookup` finds nothing. Only the instrumented chart can answer it.
+    texts = [text for part in chart.walk() for path, text in part.files.items() if path.startswith("templates/")]
+    may_refuse = all(any(word in text for text in texts) for word in (b"lookup", b"IsUpgrade"))
+    try:
+        net = _render(helm, chart, release, moving_release(revision=FAR_REVISION, upgrade=None if may_refuse else True))
+    except ProgramError:
+        return _render(helm, chart, release, "")._replace(missed_mode=True)
+    return net._replace(moved_revision=True, missed_mode=may_refuse)
+
+
+def _render(helm: Helm, chart: Chart, release: Release, first: str) -> NetRender:
+    def without_schema(part: Chart) -> dict[str, bytes]:  # the untouched render has validated the values
+        return {path: content for path, content in part.files.items() if path != "values.schema.json"}
+
+    archive = pack.finish(pack.start(chart, without_schema), {FIRST_TEMPLATE: (first + PROBE).encode()})
+    output, helm_view = take_probe(helm.template(release, archive, env=moved_clock(helm)), chart)
+    return NetRender(Render(release.post_rendered(output)), helm_view)
+
+
+def _could_matter(chart: Chart) -> bool:
+    """Without `tpl`, which is one of the words, Helm evaluates nothing but templates."""
+    return any(_COULD_MATTER.search(action) for action in _actions(chart))
+
+
+def _actions(chart: Chart) -> Iterator[bytes]:
+    for part in chart.walk():
+        for path, content in part.files.items():
+            if path.startswith("templates/"):
+                yield from _ACTIONS.findall(_HANDED_ON.sub(b"", _PRINTED_VALUE.sub(rb"\1", content)))
+
+
+def moved_clock(helm: Helm) -> dict[str, str]:
+    """An environment in which local time is far ahead, but only around now: a fixed date is printed as before."""
+    now = int(time.time())
+    zones = struct.pack(">lBB", 0, 0, 0) + struct.pack(">lBB", _CLOCK_AHEAD, 0, 0) + b"UTC\0"
+    changes = struct.pack(">qqBB", now - _CLOCK_WINDOW, now + _CLOCK_WINDOW, 1, 0)
+    # RFC 8536: an empty block for version 1, then the one with 64-bit times.
+    header = b"TZif2" + bytes(15)
+    tzif = header + bytes(24) + header + struct.pack(">6l", 0, 0, 0, 2, 2, 4) + changes + zones + b"\n\n"
+    file = Path(helm.new_folder(), "zone")
+    file.write_bytes(tzif)
+    return {"TZ": str(file)}
