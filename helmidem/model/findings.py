@@ -26,6 +26,11 @@ class Cause(NamedTuple):
     via: Location | None = None
     excerpt: str = ""  # the source line, with whatever might be secret blanked out
 
+    @property
+    def excerpt_start(self) -> int:
+        """How many characters of a long line come before `excerpt`."""
+        return max(0, self.column - 100)
+
 
 class Field(NamedTuple):
     """A field of a rendered object, as a report names it."""

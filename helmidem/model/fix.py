@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 
@@ -42,4 +42,6 @@ class Fix:
     secrets: tuple[NeededSecret, ...] = ()
     keep: tuple[str, ...] = ()  # shell commands that carry an installed release's current values over
     alternatives: tuple[Fix, ...] = ()
+    formats: Mapping[str, str] = field(default_factory=dict)  # for a path in `supply`: what must take its place
+    cautions: tuple[str, ...] = ()  # what to know before `keep` is run, or the values are deployed
     rehearsal: Rehearsal | None = None

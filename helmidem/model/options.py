@@ -1,13 +1,24 @@
 """What the user asks of a run."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from types import MappingProxyType
+from typing import Literal, NamedTuple
 
 from helmidem import limits
 
 FailOn = Literal["error", "warning", "never"]
+
+
+class Cluster(NamedTuple):
+    """A cluster that Argo CD deploys to, as an ApplicationSet's `clusters` generator sees it."""
+
+    name: str
+    server: str = ""
+    project: str = ""
+    labels: Mapping[str, str] = MappingProxyType({})
+    annotations: Mapping[str, str] = MappingProxyType({})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,3 +48,4 @@ class Options:
     strict: bool = False
     explore: bool = False
     untrusted: bool = False
+    clusters: Sequence[Cluster] = ()  # no flag: the key of the configuration

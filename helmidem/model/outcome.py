@@ -1,6 +1,7 @@
 """What the steps found out about one release, before a report is made of it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from helmidem.model.coverage import Coverage
 from helmidem.model.findings import Finding
@@ -22,4 +23,5 @@ class Outcome:
     unchecked: tuple[str, ...] = ()  # what could not be checked; with any, the release is stable for no deployer
     unchecked_accepted: str | None = None  # the reason for which the user lets that pass
     failure: str | None = None  # why nothing of it could be checked
+    claims: Any = None  # what the check between releases needs of this one, once its render is let go
     is_library: bool = False

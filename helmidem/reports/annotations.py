@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from helmidem.model import Finding, Location, ReleaseReport, Report, Severity, finding_id
-from helmidem.reports import phrases, places, text
+from helmidem.reports import fix_words, phrases, places, text
 
 UNCHECKED = "unchecked"  # stands where a rule's name would, for a release that could not be checked
 
@@ -61,5 +61,5 @@ def _details(report: ReleaseReport, finding: Finding) -> Iterator[str]:
     judged = {name: verdict for name, verdict in finding.verdicts.items() if name in report.verdicts}
     yield from (f"{names}: {words}" for names, words in phrases.grouped_verdicts(judged) if words != "stable")
     if report.fix and finding.category == "render" and finding.id not in report.fix.remaining:
-        yield f"Values that stop it: {phrases.fix_in_brief(report.fix)}"
+        yield f"Values that stop it: {fix_words.fix_in_brief(report.fix)}"
     yield from finding.advice

@@ -98,6 +98,8 @@ def _fix(fix: Fix) -> dict[str, Any]:
         "secrets": [{"name": secret.name, "keys": list(secret.keys)} for secret in fix.secrets],
         "keep": list(fix.keep),
         "alternatives": [_fix(alternative) for alternative in fix.alternatives],
+        "formats": dict(fix.formats),
+        "cautions": list(fix.cautions),
         "rehearsal": fix.rehearsal
         and {"passed": fix.rehearsal.passed, "steps": [step._asdict() for step in fix.rehearsal.steps]},
     }

@@ -1,17 +1,15 @@
 """Wording that the formats share."""
 
-import json
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from helmidem import values, yamlio
+from helmidem import yamlio
 from helmidem.deployers import VERDICTS
 from helmidem.manifests import pointers
-from helmidem.model import Field, Fix, Release, ReleaseReport, ValuePath, Verdict
+from helmidem.model import Field, Release, ReleaseReport, Verdict
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -56,42 +54,12 @@ def grouped_verdicts(verdicts: Mapping[str, Verdict]) -> list[tuple[str, str]]:
     return [(", ".join(groups[verdict]), VERDICTS[verdict]) for verdict in reversed(VERDICTS) if verdict in groups]
 
 
-def fix_yaml(fix: Fix, under: ValuePath = ()) -> str:
-    """The values to paste, nested `under` a deployer's keys, with each stand-in marked."""
-    return "\n".join(_yaml_lines(values.nest(under, fix.values), (), len(under), fix)) + "\n"
-
-
-def _yaml_lines(tree: Mapping[str, Any], path: ValuePath, skipped: int, fix: Fix) -> Iterator[str]:
-    indent = "  " * len(path)
-    for key, value in tree.items():
-        if isinstance(value, Mapping) and value:
-            yield indent + yamlio.dump({key: 0}).removesuffix(" 0\n")
-            yield from _yaml_lines(value, (*path, key), skipped, fix)
-        else:
-            first, *rest = yamlio.dump({key: value}).splitlines()
-            yield indent + first + ("  # yours" if values.dotted((*path, key)[skipped:]) in fix.supply else "")
-            yield from (indent + line for line in rest)
-
-
-def fix_in_brief(fix: Fix) -> str:
-    settings = []
-    for path, value in values.leaves(fix.values):
-        name = values.dotted(path)
-        settings.append(
-            f"{name}={'…' if name in fix.supply else value if isinstance(value, str) else json.dumps(value)}"
-        )
-    return ", ".join(settings)
-
-
-def fix_heading(report: ReleaseReport) -> str:
-    assert report.fix
-    effect = "make it idempotent" if report.fix.complete else "stop part of it"
-    where = f" in {report.release.origin.file}" if report.release.origin else ""
-    return f"These values{where} {effect} (proven by rendering)"
-
-
 def ignore_differences_yaml(report: ReleaseReport) -> str:
     """The block to paste into an Argo CD Application."""
     rules = [dict(rule) for rule in report.ignore_differences]
     sync = {"syncOptions": ["RespectIgnoreDifferences=true"]}
     return yamlio.dump({"spec": {"ignoreDifferences": rules, "syncPolicy": sync}})
+
+
+def rules_heading(report: ReleaseReport) -> str:
+    return f"Under Argo CD, this in the Application hides {'the rest' if report.fix else 'it'}"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from helmidem.boundary import repository_root
+from helmidem.boundary import repository_root as repository_root
 from helmidem.model import Finding, Location, Release, ReleaseReport
 from helmidem.reports import phrases
 

@@ -7,7 +7,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from helmidem.deployers import DEPLOYERS, VERDICTS
 from helmidem.model import Report
-from helmidem.reports import phrases, places, tally, text
+from helmidem.reports import fix_words, phrases, places, tally, text
 
 
 def environment(**settings: Any) -> Environment:
@@ -19,7 +19,7 @@ def environment(**settings: Any) -> Environment:
         keep_trailing_newline=True,
         **settings,
     )
-    made.globals.update(phrases=phrases, places=places, text=text, state=tally.state)
+    made.globals.update(fix_words=fix_words, phrases=phrases, places=places, text=text, state=tally.state)
     made.globals.update(STATES=tally.STATES, VERDICTS=VERDICTS)
     return made
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from textwrap import indent
 
-from helmidem.model import Cause, Field, Finding, Fix, Release, ReleaseReport, Report
-from helmidem.reports import phrases
+from helmidem.model import Cause, Field, Finding, Release, ReleaseReport, Report
+from helmidem.reports import fix_words, phrases
 from helmidem.reports.tally import state
 
 _STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "frame": "34", "strong": "1", "": ""}
@@ -63,6 +63,7 @@ def _release(report: ReleaseReport) -> Iterator[Line]:
         yield "strong", f"{title} has only ignored findings"
     if active:
         yield from _outcome(report, title)
+    yield from _ways_out(report)
     for reason, count in Counter(finding.ignored for finding in report.findings if finding.ignored).items():
         yield "", f"  ignored ({count}): {reason}"
     for note in report.notes:
@@ -82,6 +83,8 @@ def _findings(findings: list[Finding], release: Release) -> Iterator[Line]:
         if finding.cause and (via := finding.cause.via):
             yield "frame", f"{margin}via {phrases.path_of(release, via.file)}:{via.line}"
         yield from (("", margin + line) for line in field_lines(finding.fields))
+        if finding.value:
+            yield "", f"{margin}= from the value {finding.value}"
         yield from (("", f"{margin}= {consequence}") for consequence in finding.consequences)
     for advice in dict.fromkeys(advice for finding in findings for advice in finding.advice):
         yield "", f"{margin}= help: " + advice.replace("\n", f"\n{margin}        ")
@@ -92,11 +95,11 @@ def _findings(findings: list[Finding], release: Release) -> Iterator[Line]:
 def _source(cause: Cause, release: Release, margin: str) -> Iterator[Line]:
     yield "frame", f"{margin[1:]}--> {phrases.path_of(release, cause.file)}:{cause.line}:{cause.column}"
     if cause.excerpt:
-        start = max(0, cause.column - 100)
-        width = len(cause.function) if cause.excerpt.startswith(cause.function, cause.column - 1) else 1
+        at = cause.column - 1 - cause.excerpt_start
+        width = len(cause.function) if cause.excerpt.startswith(cause.function, at) else 1
         yield "frame", f"{margin}|"
-        yield "", f" {cause.line} | " + cause.excerpt[start : start + 200].replace("\t", " ")
-        yield "error", f"{margin}| " + " " * (cause.column - 1 - start) + "^" * width
+        yield "", f" {cause.line} | " + cause.excerpt.replace("\t", " ")
+        yield "error", f"{margin}| " + " " * at + "^" * width
 
 
 def field_lines(fields: Iterable[Field]) -> Iterator[str]:
@@ -119,21 +122,13 @@ def _outcome(report: ReleaseReport, title: str) -> Iterator[Line]:
     groups = phrases.grouped_verdicts(report.verdicts)
     for names, words in groups if set(report.verdicts.values()) != {"stable"} else ():
         yield "", f"  {names:{max(len(names) for names, _ in groups)}}   {words}"
+
+
+def _ways_out(report: ReleaseReport) -> Iterator[Line]:
     if report.fix:
-        yield "good", f"\n{phrases.fix_heading(report)}:\n"
-        under = report.release.origin.values_at if report.release.origin else ()
-        yield "", indent(phrases.fix_yaml(report.fix, under), "  ")
-        yield from (("", f"  {line}") for line in about_fix(report.fix))
-    if report.ignore_differences and not (report.fix and report.fix.complete):
-        yield "strong", f"\nUnder Argo CD, this in the Application hides {'the rest' if report.fix else 'it'}:\n"
+        yield "good", f"\n{fix_words.fix_heading(report)}:\n"
+        yield "", indent(fix_words.values_to_paste(report), "  ")
+        yield from (("", f"  {line}") for line in fix_words.about_fix(report.fix))
+    if report.ignore_differences:
+        yield "strong", f"\n{phrases.rules_heading(report)}:\n"
         yield "", indent(phrases.ignore_differences_yaml(report), "  ")
-
-
-def about_fix(fix: Fix) -> Iterator[str]:
-    yield from (f"needs {need}" for need in fix.needs)
-    yield from (f"still moves: {left}" for left in fix.leaves)
-    if fix.keep:
-        yield "on an installed release, keep the current values first:"
-        yield from ("  " + command.replace("\n", "\n    ") for command in fix.keep)
-    for other in fix.alternatives:
-        yield f"also proven: {phrases.fix_in_brief(other)}"

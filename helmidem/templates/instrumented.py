@@ -43,7 +43,7 @@ class InstrumentedChart:
 
     def values_of(self, release: Release) -> Release:
         """The release, with the calls in the user's own values rewritten as well."""
-        inputs = list(self.templates.inputs)
+        inputs = self.templates.with_fetched(release.values)
         for file, text in self._rewritten.items():
             if file.input_index is not None:
                 given = inputs[file.input_index]
@@ -51,8 +51,7 @@ class InstrumentedChart:
                 inputs[file.input_index] = (
                     given._replace(argument=text) if is_flag else given._replace(content=_bytes(text))
                 )
-        added = release.values[len(self.templates.release.values) :]
-        return replace(release, values=(*inputs, *added))
+        return replace(release, values=tuple(inputs))
 
     @cached_property
     def _way_numbers(self) -> dict[Mention, int]:

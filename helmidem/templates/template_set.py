@@ -3,12 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from helmidem import values
 from helmidem.charts.tree import Chart, Mount
+from helmidem.logins import without_login
 from helmidem.model import Release, ValueInput, ValuePath
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Step
@@ -63,22 +64,21 @@ class TemplateSet:
         switchable = any("condition" in entry or "tags" in entry for entry in entries)
         return self.chart.mounts(self.settings if switchable else {})
 
-    @cached_property
-    def inputs(self) -> tuple[ValueInput, ...]:
-        """The release's values. The templates in a file that only Helm can read follow it, as a file of their own."""
-        inputs = list(self.release.values)
-        files = [index for index, given in enumerate(inputs) if given.flag == "--values"]
-        unread = [inputs[index].argument for index in files if inputs[index].content is None]
-        if unread and self._helm_view:
-            known = values.merge(self.chart.defaults, self.given)
-            templated = [
-                values.nest(path, value)
-                for path, value in values.leaves(self._helm_view.values)
-                if "{{" in str(value) and value != values.dig(known, *path)
-            ]
-            name = re.sub(r"(?<=://)[^/]*@|\?.*", "", unread[-1])  # without its login
-            inputs.insert(files[-1] + 1, ValueInput("--values", name, json.dumps(values.merge(*templated)).encode()))
-        return tuple(inputs)
+    def with_fetched(self, inputs: Sequence[ValueInput]) -> list[ValueInput]:
+        """The inputs, and after the release's own files one more: the templates in values that only Helm can read."""
+        own = self.release.values
+        files = [index for index, given in enumerate(own) if given.flag == "--values"]
+        urls = [own[index].argument for index in files if own[index].content is None]
+        if not (urls and self._helm_view):
+            return list(inputs)
+        known = values.merge(self.chart.defaults, self.given)
+        templated = [
+            values.nest(path, value)
+            for path, value in values.leaves(self._helm_view.values)
+            if "{{" in str(value) and value != values.dig(known, *path)
+        ]
+        fetched = ValueInput("--values", without_login(urls[-1]), json.dumps(values.merge(*templated)).encode())
+        return [*inputs[: files[-1] + 1], fetched, *inputs[files[-1] + 1 :]]
 
     @cached_property
     def files(self) -> list[File]:
@@ -115,13 +115,15 @@ class TemplateSet:
 
     def _inputs_for_tpl(self) -> Iterator[File]:
         top = self.mounts[:1]
-        for index, given in enumerate(self.inputs):
+        for index, given in enumerate(self.with_fetched(self.release.values)):
             if given.content is None:
                 is_json = given.flag == "--set-json" and len(list(values.json_trees(given.argument))) == 1
                 yield File("values" if is_json else "text", given.flag, given.argument, top, input_index=index)
             elif b"{{" in given.content:
                 text = given.content.decode("utf-8-sig", errors="surrogateescape")
-                yield File("values", given.argument, text, top, input_index=index)
+                yield File(
+                    "values" if given.flag == "--values" else "text", given.argument, text, top, input_index=index
+                )
 
     @cached_property
     def _defining(self) -> list[File]:

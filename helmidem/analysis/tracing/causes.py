@@ -12,6 +12,7 @@ from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Operand, Step
 from helmidem.templates.template_set import TemplateSet
 
+_LONGEST_EXCERPT = 200
 FAILED_AT = re.compile(r"([^\s(\"]+/templates/[^:\n]+):(\d+)")
 
 
@@ -25,7 +26,9 @@ def locate(templates: TemplateSet, call: Mention, via: Mention | None) -> Locate
     line, column = call.source.position(call.operand.start)
     shown = call.source.file.shown
     led_by = via and via.source.location(via.operand.start)
-    cause = Cause(shown, line, column, call.name, led_by, _excerpt(call.source.file, line, column))
+    cause = Cause(shown, line, column, call.name, led_by)
+    excerpt = _excerpt(call.source.file, line, column)
+    cause = cause._replace(excerpt=excerpt[cause.excerpt_start : cause.excerpt_start + _LONGEST_EXCERPT])
     anchor = anchor_in(templates, (via or call).source.file, led_by.line if led_by else line)
     return Located(cause, anchor, (*_identity(call), *(_identity(via) if via else ())))
 

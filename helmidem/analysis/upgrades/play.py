@@ -159,7 +159,9 @@ class Upgrades:
         if compared.failure:
             observed.refusals[deployer] = compared.failure
             return
-        known = [observed.steady] if candidate == third else [observed.offline, observed.steady, observed.first]
+        sites = len(self._renderer.sites)
+        is_like_third = candidate[:sites] == third[:sites]
+        known = [observed.steady] if is_like_third else [observed.offline, observed.steady, observed.first]
         moves = self._attribute(compare(second.render, compared.render), self._second, candidate, known)
         observed.compared[deployer] = moves | _unexplained(observed.offline)
 

@@ -5,6 +5,7 @@ from typing import Any
 from helmidem.cluster.access.kubectl import Kubectl
 from helmidem.errors import ProgramError
 from helmidem.manifests.render import Resource
+from helmidem.manifests.selectors import selects
 from helmidem.values import dig
 
 
@@ -32,11 +33,4 @@ def _covers(rule: dict[str, Any], group: str, plural: str) -> bool:
 
 
 def _selects(selector: dict[str, Any], resource: Resource) -> bool:
-    labels = dig(resource.body, "metadata", "labels") or {}
-
-    def holds(term: dict[str, Any]) -> bool:
-        present = labels.get(term["key"]) in term["values"] if term.get("values") else term["key"] in labels
-        return present == (term["operator"] in ("In", "Exists"))
-
-    equal = (selector.get("matchLabels") or {}).items() <= labels.items()
-    return equal and all(map(holds, selector.get("matchExpressions") or ()))
+    return selects(selector, dig(resource.body, "metadata", "labels") or {})
