@@ -1,20 +1,22 @@
 """The `ignore` entries of the configuration."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from helmidem.gate.config import Config, IgnoreEntry
 from helmidem.gate.scope import CheckedScope, home, within
 from helmidem.model import Field, Finding, Release
+from helmidem.triage.acceptance import Acceptance, accept, is_judged
 
 
 def suppress(config: Config, release: Release, finding: Finding) -> Finding:
     """Entries may share the work, but a finding with one field that none of them covers still counts."""
     entries = [entry for entry in config.ignore if _matches(entry, release, finding)]
-    if entries and all(any(_covers(entry, field) for entry in entries) for field in finding.fields):
-        return replace(finding, ignored="; ".join(dict.fromkeys(entry.reason for entry in entries)))
-    return finding
+    acceptances = [
+        Acceptance(entry.reason, entry.deployers, tuple(field for field in finding.fields if _covers(entry, field)))
+        for entry in entries
+    ]
+    return accept(release, finding, acceptances)
 
 
 def stale(config: Config, scope: CheckedScope) -> Iterator[str]:
@@ -25,9 +27,12 @@ def stale(config: Config, scope: CheckedScope) -> Iterator[str]:
         unchecked = [release for release in scope.unchecked if _is_for(entry, release)]
         if any(not within(home(release), config.exclude) for release in unchecked):
             continue
-        if unchecked and not any(_is_for(entry, each.release) for each in scope.checked):
+        checked = [report for report in scope.checked if _is_for(entry, report.release)]
+        if unchecked and not checked:
             continue
-        if not any(_matches(entry, each.release, finding) for each in scope.checked for finding in each.findings):
+        if checked and not any(is_judged(entry.deployers, report.release) for report in checked):
+            continue
+        if not any(_matches(entry, report.release, finding) for report in checked for finding in report.findings):
             yield f"{entry.place}: stale ignore: it matches no finding"
 
 
@@ -41,7 +46,7 @@ def _is_for(entry: IgnoreEntry, release: Release) -> bool:
 
 def _matches(entry: IgnoreEntry, release: Release, finding: Finding) -> bool:
     wanted, cause = entry.matchers, finding.cause
-    files = [cause.file, *([cause.via.file] if cause.via else [])] if cause else []
+    files = [place.file for place in (cause, cause.via) if place] if cause else []
     names_fields = "object" in wanted or "pointer" in wanted
     return (
         wanted.get("rule", finding.rule) == finding.rule

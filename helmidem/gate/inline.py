@@ -1,41 +1,57 @@
-"""`helmidem: ignore REASON`, in a comment on or above the line that it excuses."""
+"""`helmidem: ignore REASON` or `helmidem: ignore[DEPLOYER, ...] REASON`, in a comment on or above a line."""
 
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from helmidem.charts.load import load
+from helmidem.deployers import DEPLOYERS
 from helmidem.errors import HelmidemError
 from helmidem.gate.scope import CheckedScope, real, within
 from helmidem.model import Finding, Location, Release
 from helmidem.reports import phrases
+from helmidem.triage.acceptance import Acceptance, accept, is_judged
 
-_WORDS = r"helmidem:[ \t]*ignore(?![\w-]):?"
+_WORDS = r"helmidem:[ \t]*ignore(?![\w-])"
 _COMMENT = re.compile(
     rf"\{{\{{(?:-\s)?/\*\s*{_WORDS}(?P<template>(?s:.*?))\*/(?:\s-)?\}}\}}|(?<!\S)#[ \t]*{_WORDS}(?P<yaml>.*)"
 )
+_DEPLOYERS = re.compile(r"\[([^\]]*)\]?:?")
 _PLAIN_COMMENT = re.compile(r"\s*(#.*|\{\{(- )?/\*((?!\*/).)*\*/( -)?\}\}\s*)")
 _DEPENDENCY_FILES = ("Chart.yaml", "requirements.yaml")
 
 
 class Comment(NamedTuple):
+    """An ignore in a file, and the lines that it speaks of."""
+
     file: Path
     line: int
     covers: range
     reason: str
+    deployers: tuple[str, ...] = ()  # empty: all
+
+    @property
+    def fault(self) -> str | None:
+        """Why it ignores nothing."""
+        if not DEPLOYERS.keys() >= set(self.deployers):
+            return f"its brackets hold only deployers' names; choose from {', '.join(DEPLOYERS)}"
+        return None if self.reason else "it has a reason: `helmidem: ignore REASON`"
 
 
 class InlineIgnores:
+    """The comments in the files of a run. A file is read when a finding first points into it."""
+
     def __init__(self) -> None:
         self._by_file: dict[Path, list[Comment]] = {}
         self._opened_charts: set[str] = set()
 
     def suppress(self, release: Release, finding: Finding) -> Finding:
-        reasons = (comment.reason for comment in self._covering(release, finding) if comment.reason)
-        return replace(finding, ignored=next(reasons, None))
+        comments = [comment for comment in self._covering(release, finding) if not comment.fault]
+        for_all = [comment for comment in comments if not comment.deployers]
+        acceptances = [Acceptance(one.reason, one.deployers, finding.fields) for one in for_all[:1] or comments]
+        return accept(release, finding, acceptances)
 
     def stale(self, scope: CheckedScope) -> Iterator[str]:
         comments = dict.fromkeys(
@@ -52,9 +68,10 @@ class InlineIgnores:
         maybe_used = [real(place) for release in scope.unchecked for place in _places(release)]
         for comment in comments:
             place = f"{os.path.relpath(comment.file)}:{comment.line}"
-            if not comment.reason:
-                yield f"{place}: this ignore does nothing until it has a reason: `helmidem: ignore REASON`"
-            elif comment not in used and not within(comment.file, maybe_used):
+            is_for_this_run = any(is_judged(comment.deployers, report.release) for report in scope.checked)
+            if comment.fault:
+                yield f"{place}: this ignore does nothing until {comment.fault}"
+            elif is_for_this_run and comment not in used and not within(comment.file, maybe_used):
                 yield f"{place}: stale ignore: it matches no finding with the values and deployers of this run"
 
     def _covering(self, release: Release, finding: Finding) -> Iterator[Comment]:
@@ -92,8 +109,9 @@ def _lines_of(release: Release, finding: Finding) -> Iterator[Location]:
     if finding.anchor:
         yield finding.anchor
     if cause := finding.cause:
-        for file, line in [cause[:2], *([cause.via] if cause.via else [])]:
-            yield Location(phrases.path_of(release, file), line)
+        yield Location(phrases.path_of(release, cause.file), cause.line)
+        if cause.via:
+            yield Location(phrases.path_of(release, cause.via.file), cause.via.line)
 
 
 def _places(release: Release) -> list[str]:
@@ -128,9 +146,19 @@ def _comments(file: Path, content: bytes) -> list[Comment]:
                 last += 1
         if file.name in _DEPENDENCY_FILES:
             last = _end_of_entry(lines, last)
-        reason = " ".join((found["template"] or found["yaml"] or "").split())
-        comments.append(Comment(file, first, range(first, last + 1), reason))
+        reason, deployers = _reason_and_deployers(found["template"] or found["yaml"] or "")
+        comments.append(Comment(file, first, range(first, last + 1), reason, deployers))
     return comments
+
+
+def _reason_and_deployers(words: str) -> tuple[str, tuple[str, ...]]:
+    """After a space, brackets may also open a reason, as in "ignore [OPS-12] on purpose"."""
+    deployers: tuple[str, ...] = ()
+    if limit := _DEPLOYERS.match(words.lstrip()):
+        names = tuple(re.split(r"[\s,]+", limit[1].strip()))
+        if words.startswith("[") or DEPLOYERS.keys() & names:
+            deployers, words = names, words.lstrip()[limit.end() :]
+    return " ".join(words.removeprefix(":").split()), deployers
 
 
 def _end_of_entry(lines: list[str], line: int) -> int:

@@ -1,15 +1,13 @@
 """Argo CD's `ignoreDifferences` rules, applied as Argo CD applies them before it compares."""
 
-import base64
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cache
 from typing import Any, NamedTuple
 
-from helmidem.errors import HelmidemError
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
+from helmidem.manifests.schema import merge_keys
 
 IgnoreRule = Mapping[str, Any]
 
@@ -25,23 +23,11 @@ class Selector(NamedTuple):
         if not self.is_jq:
             wanted = [self.text] if self.text.startswith("/") else []
         else:
-            program = compiled(self.text)
-            try:
-                found = program.input_value(body).all()
-            except ValueError:  # Argo CD, too, leaves the object whole where an expression fails on it
-                found = []
+            from helmidem.jq_paths import selected_paths  # few Applications have an expression
+
+            found = selected_paths(self.text, body)
             wanted = [pointer for path in found for pointer in _pointers(body, path)]
         return [pointer for pointer in wanted if pointers.resolve(body, pointer) is not pointers.MISSING]
-
-
-@cache
-def compiled(expression: str) -> Any:
-    import jq
-
-    try:
-        return jq.compile(f"path({expression})")
-    except ValueError:
-        raise HelmidemError(f"ignoreDifferences: not a valid jq expression: {expression}") from None
 
 
 def _pointers(node: Any, path: list[Any], pointer: str = "") -> Iterator[str]:
@@ -78,13 +64,23 @@ def matches(rule: IgnoreRule, resource: Resource, namespace: str) -> bool:
     )
 
 
-def as_compared(resource: Resource) -> dict[str, Any]:
-    """A copy of the body. Argo CD folds a Secret's `stringData` into `data` before any rule sees it."""
+def as_compared(resource: Resource, unset: Iterable[str] = ()) -> dict[str, Any]:
+    """A copy of the body. Argo CD folds a Secret's `stringData` into `data` before any rule sees it.
+
+    `unset` are pointers to fields that the cluster adds. They are put in, so that a rule can select them.
+    """
+    body = _copy(resource)
+    if _is_secret(resource) and isinstance(body.pop("stringData", None), dict):
+        body["data"] = resource.secret_data()
+    for pointer in filter(None, unset):
+        holder = pointers.resolve(body, pointer.rpartition("/")[0])
+        if isinstance(holder, dict):
+            holder.setdefault(pointers.split(pointer)[-1], "")
+    return body
+
+
+def _copy(resource: Resource) -> dict[str, Any]:
     body: dict[str, Any] = json.loads(json.dumps(resource.body))
-    if _is_secret(resource) and isinstance(body.get("stringData"), dict):
-        texts = {key: "" if text is None else str(text) for key, text in body.pop("stringData").items()}
-        encoded = {key: base64.b64encode(text.encode(errors="replace")).decode() for key, text in texts.items()}
-        body["data"] = {**(body["data"] if isinstance(body.get("data"), dict) else {}), **encoded}
     return body
 
 
@@ -92,31 +88,74 @@ def _is_secret(resource: Resource) -> bool:
     return (resource.group, resource.kind) == ("", "Secret")
 
 
+def is_string_data(resource: Resource, pointer: str) -> bool:
+    return _is_secret(resource) and pointers.within(pointer, "/stringData")
+
+
+def as_stored(resource: Resource, pointer: str) -> str:
+    """Where the cluster holds what the chart renders at `pointer`."""
+    return "/data" + pointer.removeprefix("/stringData") if is_string_data(resource, pointer) else pointer
+
+
 def apply(rules: Iterable[IgnoreRule], resource: Resource, namespace: str) -> dict[str, Any]:
     """The body as Argo CD compares it (see `as_compared`), without what the rules cover."""
-    return _strip(rules, resource, namespace)[0]
+    body = as_compared(resource)
+    _remove(rules, resource, namespace, body)
+    return body
 
 
 def covers(rules: Iterable[IgnoreRule], resource: Resource, namespace: str, pointer: str) -> bool:
-    """Whether the rules hide all that stands at `pointer` in the object as it was rendered."""
-    if _is_secret(resource) and pointers.within(pointer, "/stringData"):
-        pointer = "/data" + pointer.removeprefix("/stringData")
-    return any(pointers.within(pointer, gone) for gone in _strip(rules, resource, namespace)[1])
+    """Whether the rules hide, from the comparison, all that stands at `pointer` in the object as it was rendered."""
+    stored = as_stored(resource, pointer)
+    removed = _remove(rules, resource, namespace, as_compared(resource, [stored]))
+    return any(pointers.within(stored, gone) for gone in removed)
 
 
-def _strip(rules: Iterable[IgnoreRule], resource: Resource, namespace: str) -> tuple[dict[str, Any], list[str]]:
-    """What is left, and where the rest stood. Each selector sees the lists as those before it left them."""
-    body = as_compared(resource)
-    places = {id(node): (pointer, node) for pointer, node in pointers.walk(body) if isinstance(node, dict | list)}
-    indexes = {key: list(range(len(node))) for key, (_, node) in places.items() if isinstance(node, list)}
+def keeps(rules: Sequence[IgnoreRule], resource: Resource, namespace: str, pointer: str) -> bool:
+    """Whether a sync that respects the rules also leaves the field as it is. A sync does not fold `stringData`."""
+    if not covers(rules, resource, namespace, pointer):
+        return False
+    if not is_string_data(resource, pointer):
+        return True
+    return any(pointers.within(pointer, gone) for gone in _remove(rules, resource, namespace, _copy(resource)))
+
+
+def lists_around(resource: Resource, pointer: str) -> list[str]:
+    """The pointers of the lists that the field is inside, the outermost first."""
+    holders = (pointer[:end] for end, character in enumerate(pointer) if character == "/")
+    return [holder for holder in holders if isinstance(pointers.resolve(resource.body, holder), list)]
+
+
+def frozen_list(resource: Resource, pointer: str) -> str | None:
+    """The list that a rule for this field would freeze: a sync copies a list with no merge key back whole."""
+    for holder in lists_around(resource, pointer):
+        if (resource.kind, holder) == ("StatefulSet", "/spec/volumeClaimTemplates"):
+            return None  # the API server takes no change to it anyway
+        if not merge_keys(resource, holder):
+            return holder
+    return None
+
+
+def _remove(rules: Iterable[IgnoreRule], resource: Resource, namespace: str, body: dict[str, Any]) -> list[str]:
+    """Takes what the rules select out of `body`, and says where it stood at first.
+
+    Each selector sees the lists as those before it left them.
+    """
+    containers = [(pointer, node) for pointer, node in pointers.walk(body) if isinstance(node, dict | list)]
+    first_pointers = {id(node): pointer for pointer, node in containers}
+    first_indexes = {id(node): list(range(len(node))) for _, node in containers if isinstance(node, list)}
+    in_force = [selector for rule in rules if matches(rule, resource, namespace) for selector in selectors(rule)]
     removed = []
-    for selector in (each for rule in rules if matches(rule, resource, namespace) for each in selectors(rule)):
+    for selector in in_force:
         for pointer in sorted(set(filter(None, selector.paths(body))), key=_position, reverse=True):
             parent, key = pointers.resolve(body, pointer.rpartition("/")[0]), pointers.split(pointer)[-1]
-            first_key = indexes[id(parent)].pop(int(key)) if isinstance(parent, list) else key
-            removed.append(pointers.join(places[id(parent)][0], first_key))
-            del parent[int(key) if isinstance(parent, list) else key]
-    return body, removed
+            if isinstance(parent, list):
+                removed.append(pointers.join(first_pointers[id(parent)], first_indexes[id(parent)].pop(int(key))))
+                del parent[int(key)]
+            else:
+                removed.append(pointers.join(first_pointers[id(parent)], key))
+                del parent[key]
+    return removed
 
 
 def _position(pointer: str) -> list[tuple[int, str]]:

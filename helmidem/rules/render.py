@@ -80,11 +80,21 @@ RULES = (
         "Write back exactly what was read: `.data` from `lookup` is base64, so use it as it is or `b64dec` it.",
     ),
     Rule(
+        "capabilities-drift",
+        "render",
+        "the render changes once the cluster serves the release's own API",
+        "The chart asks `.Capabilities.APIVersions` for an API whose CustomResourceDefinition it brings itself, so "
+        "the answer changes after the install. A CRD that is rendered only while its API is absent is deleted by "
+        "the first upgrade, with all of its objects, and made again by the next.",
+        "Do not test for the chart's own API. Render the CRD under a value, or put it in `crds/`.",
+    ),
+    Rule(
         "upgrade-refused",
         "render",
         "the chart refuses an upgrade with unchanged values",
         "The chart installs, and then calls `fail` or breaks when it is rendered as an upgrade. Some do so only "
-        "where `lookup` finds nothing, as in the render that operator-sdk compares.",
+        "where `lookup` finds nothing, as in the render that operator-sdk compares. It is a warning where the "
+        "refusal lasts only until the program has filled a Secret that the chart installs empty.",
         "Pass the values that the message asks for, from the first install on.",
     ),
     Rule(

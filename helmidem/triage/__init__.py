@@ -1,11 +1,15 @@
 """Which findings count: every kind of ignore is applied here, and nowhere else."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from helmidem.analysis.assess import Assessment
+from helmidem.deployers import reader_of
 from helmidem.model import Finding, Release
-from helmidem.triage.application_rules import ApplicationRules
+from helmidem.values import dig
+
+if TYPE_CHECKING:
+    from helmidem.triage.application_rules import ApplicationRules
 
 # An inline comment, the configuration or the baseline. It returns the finding as it is, or with `ignored` set.
 Ignore = Callable[[Release, Finding], Finding]
@@ -19,13 +23,38 @@ class Triaged(NamedTuple):
 
 
 def triage(assessment: Assessment, ignores: Sequence[Ignore]) -> Triaged:
+    """The deployer's own rules first, since they change verdicts; then what the user accepts."""
     release = assessment.subject.release
-    if not (release.origin and release.origin.ignore_differences and "argocd" in release.deployers):
-        return Triaged(suppress(release, assessment.findings, ignores))
-    rules = ApplicationRules(release, release.origin, assessment.render)
-    faults, notes = rules.review(assessment.findings)
-    findings = suppress(release, [*map(rules.judged, assessment.findings), *faults], ignores)
-    return Triaged(tuple(map(rules.narrowed, findings)), tuple(notes))
+    findings = _after_drift_rules(assessment)
+    rules = rules_of_application(assessment)
+    if not rules:
+        return Triaged(suppress(release, findings, ignores))
+    from helmidem.triage.rule_review import RuleReview
+
+    review = RuleReview(rules, findings)
+    suppressed = suppress(release, [*map(rules.judged, findings), *review.faults], ignores)
+    return Triaged(tuple(map(rules.narrowed, suppressed)), tuple(review.notes))
+
+
+def rules_of_application(assessment: Assessment) -> "ApplicationRules | None":
+    """None unless the release was read from an Application that has rules."""
+    release = assessment.subject.release
+    argo_cd = reader_of("ignoreDifferences", release)
+    if not (argo_cd and release.origin and release.origin.ignore_differences):
+        return None
+    from helmidem.triage.application_rules import ApplicationRules  # a bare chart does not pay for the import
+
+    return ApplicationRules(assessment, release.origin, argo_cd)
+
+
+def _after_drift_rules(assessment: Assessment) -> Sequence[Finding]:
+    release = assessment.subject.release
+    flux, listed = reader_of("driftDetection", release), dig(release.deployer_settings.drift_detection, "ignore")
+    if not (flux and assessment.findings and isinstance(listed, list)):
+        return assessment.findings
+    from helmidem.triage.drift_rules import DriftRules
+
+    return list(map(DriftRules(assessment, listed, flux).judged, assessment.findings))
 
 
 def suppress(release: Release, findings: Sequence[Finding], ignores: Sequence[Ignore]) -> tuple[Finding, ...]:

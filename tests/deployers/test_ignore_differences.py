@@ -31,7 +31,7 @@ def check(*rules, respect=True, template=None):
 
 
 @pytest.mark.parametrize(
-    "rule", [{"jsonPointers": ["/data", "/stringData/a~1b"]}, {"jqPathExpressions": ['.data["a/b"]']}]
+    "rule", [{"jsonPointers": ["/data", "/stringData/a~1b"]}, {"jqPathExpressions": ['(.data, .stringData)["a/b"]']}]
 )
 def test_a_covered_field_does_not_fail(rule):
     status, release = check(SECRET | rule)
@@ -40,8 +40,23 @@ def test_a_covered_field_does_not_fail(rule):
     assert "ignoreDifferences" in finding.ignored
 
 
+@pytest.mark.parametrize(
+    ("pointers", "respect", "advice"),
+    [
+        (["/data"], True, "add /stringData/a~1b to the rule's jsonPointers"),
+        (["/data/a~1b"], False, "jsonPointers, and add RespectIgnoreDifferences=true"),
+        (["/data", "/stringData"], False, "it: add RespectIgnoreDifferences=true"),
+    ],
+)
+def test_a_secret_that_is_hidden_and_still_written_fails(pointers, respect, advice):
+    status, release = check(SECRET | {"jsonPointers": pointers}, respect=respect)
+    assert (status, release.verdicts) == (1, {"argocd": "every-upgrade"})
+    assert advice in release.findings[0].advice[0]
+
+
 def test_without_respect_a_sync_still_writes_it():
-    status, release = check(SECRET | {"jsonPointers": ["/data"]}, respect=False)
+    template = manifest("ConfigMap", "s", a=RANDOM)
+    status, release = check({"kind": "ConfigMap", "jsonPointers": ["/data"]}, respect=False, template=template)
     assert (status, release.verdicts) == (0, {"argocd": "every-upgrade"})
     assert release.findings[1].severity == "warning" and "RespectIgnoreDifferences" in release.findings[1].message
 
@@ -73,7 +88,7 @@ def test_a_rule_for_a_field_that_the_cluster_adds_is_only_a_note():
 
 def test_only_the_uncovered_fields_are_left():
     template = "{{ $x := randAlpha 20 }}\n" + manifest("Secret", "s", a="{{ $x }}", b="{{ $x }}")
-    status, release = check(SECRET | {"jsonPointers": ["/data/a"]}, template=template)
+    status, release = check(SECRET | {"jsonPointers": ["/data/a", "/stringData/a"]}, template=template)
     assert (status, [field.pointer for field in release.findings[0].fields]) == (1, ["/stringData/b"])
 
 
