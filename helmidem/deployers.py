@@ -26,6 +26,7 @@ class Deployer(NamedTuple):
     sync_options: frozenset[str] = frozenset()
     ignore_rules: IgnoreRules | None = None  # how its users tell it to overlook a field
     lookup_switch: str | None = None  # how its users make `lookup` work in the compared render
+    by_default: bool = True  # a chart is judged for it when no deployer is named
 
     @property
     def always_has_lookup(self) -> bool:
@@ -61,6 +62,8 @@ DEPLOYERS = {
             lookup_switch="from version 1.35, set `dryRunOption: server` for this chart in watches.yaml",
         ),
         Deployer("operator-plugins", _EVERY_HELM, "text", "loops", "reconciling-patch"),
+        Deployer("fleet", _EVERY_HELM, "nothing", "every-upgrade", "helm-cli", by_default=False),
+        Deployer("terraform", _EVERY_HELM, "nothing", "every-upgrade", "helm-cli", by_default=False),
     )
 }
 PLAIN_HELM = DEPLOYERS["helm"]
@@ -79,9 +82,10 @@ VERDICTS: dict[Verdict, str] = {
 def deployers_of(release: Release) -> list[Deployer]:
     """The rows that a release is judged by, changed by what its deployer's file says."""
     settings = release.deployer_settings
+    named = release.deployers or [name for name, row in DEPLOYERS.items() if row.by_default]
     rows = []
     for name, row in DEPLOYERS.items():
-        if release.deployers and name not in release.deployers:
+        if name not in named:
             continue
         if settings.compares_with_lookup is not None and row.compares != "nothing":
             row = row._replace(lookup_from_helm=_EVERY_HELM if settings.compares_with_lookup else None)

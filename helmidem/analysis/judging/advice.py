@@ -8,7 +8,7 @@ from helmidem.analysis.judging.handling import is_deleted
 from helmidem.analysis.judging.immutable import changes_data
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.analysis.tracing.renderer import Renderer
-from helmidem.analysis.upgrades.play import Observations
+from helmidem.analysis.upgrades.observations import Observations
 from helmidem.deployers import PLAIN_HELM, Deployer
 
 _SAFE_UNDER_HELM = "this is safe under Helm and Flux; to judge for those alone, pass --deployer helm or --deployer flux"

@@ -14,7 +14,7 @@ from helmidem.analysis.judging.verdicts import effects
 from helmidem.analysis.tracing import causes, trace
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.analysis.tracing.renderer import Renderer
-from helmidem.analysis.upgrades.play import Observations
+from helmidem.analysis.upgrades.observations import Observations
 from helmidem.deployers import DEPLOYERS, PLAIN_HELM, VERDICTS, Deployer, deployers_of, worst
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference, Spot
@@ -24,6 +24,7 @@ from helmidem.model import Field, Finding, Location, Severity, Verdict, finding_
 from helmidem.redact import redact, rendered_secrets
 from helmidem.rules import RULES
 from helmidem.templates.sites import Site
+from helmidem.wording import joined
 
 __all__ = ["Culprit", "Judge"]
 
@@ -77,10 +78,23 @@ class Judge:
                 culprit = by_site[site]
                 culprit.differences.setdefault(difference.spot, difference)
                 culprit.verdicts[deployer.name] = worst([verdict, culprit.verdicts.get(deployer.name, "stable")])
-            if reason := self._observed.refusals.get(deployer.name):
-                located = causes.locate_refusal(self._templates, reason)
-                refused = found.setdefault(("refusal", located and located.cause), Culprit(located, refusal=reason))
-                refused.verdicts[deployer.name] = "fails"
+        return [*found.values(), *self._refusals(deployers)]
+
+    def _refusals(self, deployers: Sequence[Deployer]) -> list[Culprit]:
+        observed = self._observed
+        found: dict[object, Culprit] = {}
+
+        def culprit_of(reason: str) -> Culprit:
+            located = causes.locate_refusal(self._templates, reason)
+            return found.setdefault(located and located.cause, Culprit(located, refusal=reason))
+
+        for deployer in deployers:
+            if reason := observed.refusals.get(deployer.name):
+                culprit_of(reason).verdicts[deployer.name] = "fails"
+            if deployer.upgrades and observed.refused_until_filled:
+                culprit = culprit_of(observed.refused_until_filled)
+                culprit.until_filled = observed.filled
+                culprit.verdicts.setdefault(deployer.name, "once")
         return list(found.values())
 
     def findings(self, culprits: Sequence[Culprit], judged: Sequence[str]) -> list[tuple[Finding, Culprit]]:
@@ -130,6 +144,8 @@ class Judge:
             *(f"on an Argo CD sync, {said}" for said in on_sync.sentences if said not in on_upgrade.sentences),
             *(f"comments, quoting or the order of keys move in {label}" for label in in_text),
         )
+        if culprit.until_filled:
+            sentences += (f"an upgrade is refused until the program has filled {joined(culprit.until_filled)}",)
         return Consequences(tuple(sorted({*on_upgrade.restarts, *on_sync.restarts})), sentences)
 
     def _is_upgraded(self, difference: Difference, culprit: Culprit) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from helmidem.analysis.judging.handling import handling, is_hook_job, is_refused
 from helmidem.analysis.tracing.blame import Move
-from helmidem.analysis.upgrades.play import Observations
+from helmidem.analysis.upgrades.observations import Observations
 from helmidem.deployers import Deployer
 from helmidem.manifests.compare import Difference
 from helmidem.manifests.render import Resource
@@ -37,14 +37,18 @@ def effects(deployer: Deployer, observed: Observations, slow_clocks: Collection[
 
 
 def _synced(deployer: Deployer, observed: Observations) -> Iterator[tuple[Move, Verdict]]:
-    for move in [*observed.offline.values(), *observed.compared.get(deployer.name, {}).values()]:
+    for move in observed.second_sync.values():
+        yield from _applied(deployer, move, "once")
+    for move in [*observed.offline.values(), *observed.later_syncs.values()]:
         is_hook = handling(move.difference.resource, deployer) == "hook"
         yield from _applied(deployer, move, "every-upgrade" if is_hook else deployer.on_difference)
 
 
 def _upgraded(deployer: Deployer, observed: Observations) -> Iterator[tuple[Move, Verdict]]:
     for move in observed.first.values():
-        yield from _applied(deployer, move, "once")
+        writes_back_what_was_filled = move.difference.spot.label in observed.filled
+        if not writes_back_what_was_filled:
+            yield from _applied(deployer, move, "once")
     for move in observed.steady.values():
         yield from _applied(deployer, move, "every-upgrade")
     if deployer.compares == "nothing":

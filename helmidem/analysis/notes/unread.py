@@ -1,7 +1,7 @@
 """Values that the user passed and the chart never reads. Helm ignores them in silence."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem import values
 from helmidem.analysis.subject import Subject
@@ -11,44 +11,68 @@ from helmidem.templates.reads import Place
 from helmidem.templates.syntax import function_of
 from helmidem.templates.template_set import TemplateSet
 
-_ONLY_TESTS = ("and", "or", "not", "empty", "kindIs", "kindOf", "typeIs", "typeOf", "eq", "ne", "len")
+_ONLY_TESTS = ("and", "or", "not", "empty", "kindIs", "kindOf", "typeIs", "typeOf", "eq", "ne", "len", "hasKey")
 _HANDS_ON = ("dict", "list", "include", "template", "tpl")
-_LISTED_AT_MOST = 20
+_TRIED_AT_MOST = 20
+
+
+class _Reads(NamedTuple):
+    """The paths that templates name, and among them the maps that are taken whole."""
+
+    named: set[ValuePath]
+    whole: set[ValuePath]
 
 
 def unread_values(subject: Subject) -> Iterator[str]:
+    """The templates' text gives the suspects, and renders confirm them."""
     if not subject.release.values:
         return
     templates = subject.templates
     defaults = templates.chart.defaults
-    unknown = [(path, root) for path, _ in values.leaves(templates.given) if (root := _first_unknown(path, defaults))]
+    unknown: dict[ValuePath, ValuePath] = {}  # from where a path leaves values.yaml to the first value under it
+    for path, _ in values.leaves(templates.given):
+        if root := _first_unknown(path, defaults):
+            unknown.setdefault(root, path)
     if not unknown:
         return
-    read, whole = _reads(templates)
-    text = "\n".join(
-        [*(file.searchable for file in templates.files), *(str(chart.dependencies) for chart in templates.chart.walk())]
-    )
+    found = _reads(templates)
+    suspects = _named_nowhere(list(unknown), templates, found)[:_TRIED_AT_MOST]
+    if not suspects:
+        return
+    from helmidem.analysis.notes.value_probe import without_effect  # it instruments the chart
+
+    known = {path for path, _ in values.leaves(defaults)} | found.named
+    for root in without_effect(subject, suspects):
+        nearest = _nearest(unknown[root], known)
+        hint = f"; did you mean {values.dotted(nearest)}?" if nearest else ""
+        yield f"the chart never reads the value {values.dotted(unknown[root])}{hint}"
+
+
+def _named_nowhere(roots: list[ValuePath], templates: TemplateSet, found: _Reads) -> list[ValuePath]:
+    texts = [file.searchable for file in templates.files]
+    texts += [str(chart.dependencies) for chart in templates.chart.walk()]
     in_use = {mount.values_at for mount in templates.mounts}
-    off = [mount.values_at for mount in templates.chart.mounts({}, everything=True) if mount.values_at not in in_use]
-    reported: set[ValuePath] = set()
-    for path, root in unknown:
-        local = root[max(len(at) for at in in_use if root[: len(at)] == at) :]
-        silent = (
-            root in reported
-            or root[0] == "tags"
-            or root[-1] == "global"
-            or root[-1].startswith(("x-", ".", "_"))  # a home for YAML anchors
-            or any(root[: len(at)] == at for at in off)
-            or any(_starts_with(each, root) for each in read)
-            or any(_starts_with(root, each) for each in whole)
-            # Read by a path in a string, a dependency's condition, or a helper that was handed the values.
-            or any(f"{before}{'.'.join(local)}" in text for before in (['"', "'", " ."] if len(local) == 1 else [""]))
+    switched_off = {mount.values_at for mount in templates.chart.mounts({}, everything=True)} - in_use
+
+    def is_in_a_text(root: ValuePath) -> bool:
+        """As a path in a string, a dependency's condition, or in a helper that was handed the values."""
+        mounted_at = max((at for at in in_use if _starts_with(root, at)), key=len)
+        local = root[len(mounted_at) :]
+        spellings = [f"{before}{local[0]}" for before in ('"', "'", " .")] if len(local) == 1 else [".".join(local)]
+        return any(spelling in text for spelling in spellings for text in texts)
+
+    def may_be_read(root: ValuePath) -> bool:
+        is_helms_own = root[0] == "tags" or root[-1] == "global"
+        holds_yaml_anchors = root[-1].startswith(("x-", ".", "_"))
+        return (
+            is_helms_own
+            or holds_yaml_anchors
+            or any(_starts_with(root, start) for start in switched_off | found.whole)
+            or any(_starts_with(named, root) for named in found.named)
+            or is_in_a_text(root)
         )
-        if not silent and len(reported) < _LISTED_AT_MOST:
-            reported.add(root)
-            nearest = _nearest(path, {*(known for known, _ in values.leaves(defaults)), *read})
-            hint = f"; did you mean {values.dotted(nearest)}?" if nearest else ""
-            yield f"the chart never reads the value {values.dotted(path)}{hint}"
+
+    return [root for root in roots if not may_be_read(root)]
 
 
 def _first_unknown(path: ValuePath, defaults: Any) -> ValuePath | None:
@@ -63,43 +87,52 @@ def _first_unknown(path: ValuePath, defaults: Any) -> ValuePath | None:
 
 
 def _starts_with(path: ValuePath, start: ValuePath) -> bool:
-    return len(path) >= len(start) and all(
-        reads.ANY_KEY in pair or pair[0] == pair[1] for pair in zip(path, start, strict=False)
-    )
+    pairs = zip(path, start, strict=False)
+    return len(path) >= len(start) and all(key == other or reads.ANY_KEY in (key, other) for key, other in pairs)
 
 
-def _reads(templates: TemplateSet) -> tuple[set[ValuePath], set[ValuePath]]:
-    """The paths that templates name, and among them the maps that are taken whole."""
-    read: set[ValuePath] = set()
-    whole: set[ValuePath] = set()
+def _reads(templates: TemplateSet) -> _Reads:
+    found = _Reads(set(), set())
     for file in templates.files:
-        for source in file.sources if "Values" in file.searchable else ():
-            for step in source.steps:
-                for path, pipeline, index in reads.mentioned(Place(source, step)):
-                    function, is_last = function_of(pipeline.commands[index]), index == len(pipeline.commands) - 1
-                    followed = (
-                        pipeline is step.pipeline
-                        and is_last
-                        and (step.keyword.endswith(("if", "with")) or pipeline.variables)
-                    )
-                    partial = function in _ONLY_TESTS or (followed and step.keyword != "range") or function == "hasKey"
-                    at_top = not path or path[0] == reads.ANY_KEY
-                    if at_top and (path or function in _HANDS_ON):
-                        continue  # what is read from there is named somewhere, or nothing could ever be said
-                    for mount in file.mounts:
-                        for full in {mount.values_at + path, templates.full_path(mount.values_at, path)}:
-                            read.add(full)
-                            whole.update(() if partial else [full])
-    return read, whole
+        if "Values" not in file.searchable:
+            continue
+        # A library's helpers read the values of whichever chart includes them.
+        mounts = templates.mounts if file.chart.is_library else file.mounts
+        places = (Place(source, step) for source in file.sources for step in source.steps)
+        for path, is_whole in (mention for place in places for mention in _mentions(place)):
+            for mount in mounts:
+                full_paths = {mount.values_at + path, templates.full_path(mount.values_at, path)}
+                found.named.update(full_paths)
+                if is_whole:
+                    found.whole.update(full_paths)
+    return found
+
+
+def _mentions(place: Place) -> Iterator[tuple[ValuePath, bool]]:
+    """Each path that the step names, and whether all that is under it may be read."""
+    step = place.step
+    for path, pipeline, index in reads.mentioned(place):
+        function = function_of(pipeline.commands[index])
+        is_at_the_top = path[0] == reads.ANY_KEY if path else function in _HANDS_ON
+        if is_at_the_top:
+            continue  # what is read from there is named somewhere, or nothing could ever be said
+        is_the_result = pipeline is step.pipeline and index == len(pipeline.commands) - 1
+        is_kept = step.keyword.endswith(("if", "with")) or (bool(pipeline.variables) and step.keyword != "range")
+        yield path, not (function in _ONLY_TESTS or (is_the_result and is_kept))
 
 
 def _nearest(path: ValuePath, known: set[ValuePath]) -> ValuePath | None:
+    """The same keys in another order, the same value at another depth, or a similar spelling."""
     from difflib import get_close_matches
 
-    named = {values.dotted(each): each for each in sorted(known) if reads.ANY_KEY not in each}
-    reordered = [each for each in named.values() if sorted(map(str.lower, each)) == sorted(map(str.lower, path))]
+    by_name = {values.dotted(other): other for other in sorted(known) if reads.ANY_KEY not in other}
+    reordered = [other for other in by_name.values() if sorted(map(str.lower, other)) == sorted(map(str.lower, path))]
     misplaced = [
-        each for each in named.values() if each[-len(path) :] == path or (len(each) > 1 and path[-len(each) :] == each)
+        other for other in by_name.values() if _ends_with(other, path) or (len(other) > 1 and _ends_with(path, other))
     ]
-    close = [named[name] for name in get_close_matches(values.dotted(path), named, 1, 0.7)]
+    close = [by_name[name] for name in get_close_matches(values.dotted(path), by_name, n=1, cutoff=0.7)]
     return next(iter([*reordered, *sorted(misplaced, key=len), *close]), None)
+
+
+def _ends_with(path: ValuePath, end: ValuePath) -> bool:
+    return path[-len(end) :] == end
