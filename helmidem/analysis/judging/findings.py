@@ -68,6 +68,7 @@ class Judge:
         found: dict[object, Culprit] = {}
         by_site: dict[Site | None, Culprit] = {}
         slow_clocks = {site for site, period in self._periods.items() if period != "second"}
+        deletions = self._deletions()
         for deployer in deployers:
             for site, difference, verdict in effects(deployer, self._observed, slow_clocks):
                 if site not in by_site:
@@ -76,9 +77,16 @@ class Judge:
                     if site:
                         by_site[site].sites.append(site)
                 culprit = by_site[site]
-                culprit.differences.setdefault(difference.spot, difference)
+                culprit.differences.setdefault(difference.spot, deletions.get(difference.spot, difference))
                 culprit.verdicts[deployer.name] = worst([verdict, culprit.verdicts.get(deployer.name, "stable")])
         return [*found.values(), *self._refusals(deployers)]
+
+    def _deletions(self) -> dict[Spot, Difference]:
+        """Of an object that goes and comes in turn, it is the going that matters."""
+        observed = self._observed
+        applied = (observed.first, observed.steady, observed.second_sync, observed.later_syncs)
+        differences = (move.difference for moves in applied for move in moves.values())
+        return {difference.spot: difference for difference in differences if not difference.after}
 
     def _refusals(self, deployers: Sequence[Deployer]) -> list[Culprit]:
         observed = self._observed
