@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from helmidem import limits
+from helmidem.boundary import Boundary
 from helmidem.charts import cache
 from helmidem.charts.load import load
 from helmidem.charts.tree import Chart
-from helmidem.errors import HelmidemError, LimitError, ProgramError
+from helmidem.errors import HelmidemError, LimitError, ProgramError, RefusedError
 from helmidem.helm.program import Helm
+from helmidem.logins import without_login as without_login
 from helmidem.model.release import Remote, RenderSpec
 
 _LOOPBACK_REGISTRY = re.compile(r"oci://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?/")
@@ -27,20 +29,16 @@ class _Pull:
         self.failure = ""
 
 
-def without_login(text: str) -> str:
-    """The text without the user, password and query of the URLs in it, any of which can be a token."""
-    return re.sub(r"(://[^\s?\"]*)\?[^\s\"]*", r"\1", re.sub(r"(?<=://)[^/\s]*@", "", text))
-
-
 class Fetcher:
     """Pulls each remote chart once a session, through Helm, so that the user's logins apply."""
 
-    def __init__(self, helm: Helm) -> None:
+    def __init__(self, helm: Helm, boundary: Boundary | None = None) -> None:
         self._helm = helm
+        self._boundary = boundary or Boundary()
         self._pulls: dict[Remote, _Pull] = {}
 
     def chart_of(self, release: RenderSpec) -> Chart:
-        path = self.pull(release.remote) if release.remote else Path(release.path or "")
+        path = self.pull(release.remote) if release.remote else self._boundary.follow_tree(release.path or "")
         chart = load(path)
         chart.as_on_disk = not release.remote
         if release.chart_values is not None:
@@ -75,6 +73,7 @@ class Fetcher:
             return {}
 
     def _cached_or_downloaded(self, remote: Remote) -> Path:
+        self._refuse_plugins(remote)
         address = self._full_address(remote) if cache.is_exact(remote) else None
         if address and (cached := cache.find(address)):
             return cached
@@ -83,6 +82,12 @@ class Fetcher:
             load(archive)  # a proxy's error page must not be kept as the chart
             cache.keep(address, archive)
         return archive
+
+    def _refuse_plugins(self, remote: Remote) -> None:
+        """Helm hands a URL of any other scheme to a plugin."""
+        scheme, is_url, _ = (remote.repo or remote.reference).partition("://")
+        if self._boundary.untrusted and (is_url or remote.repo) and scheme not in ("http", "https", "oci"):
+            raise RefusedError("only http, https and oci addresses are pulled from under --untrusted")
 
     def _full_address(self, remote: Remote) -> Remote | None:
         """With the URL for the `repo` of `repo/name`, since that name can be given to another repository."""
@@ -134,8 +139,9 @@ class Fetcher:
             raise HelmidemError("it has no repository to be fetched from")
         if repository.startswith("file://"):
             relative = repository.removeprefix("file://")
-            local = load(folder / relative, os.path.normpath(Path(chart.shown, relative)) + "/")
-            self._add_dependencies(local, folder / relative, depth + 1)
+            place = self._boundary.follow_tree(folder / relative)
+            local = load(place, os.path.normpath(Path(chart.shown, relative)) + "/")
+            self._add_dependencies(local, place, depth + 1)
             return local
         locked = chart.entries_in("Chart.lock") + chart.entries_in("requirements.lock")
         pins = [other.get("version") for other in locked if other.get("name") == name]

@@ -1,5 +1,6 @@
 """Argo CD ApplicationSets, as the Applications that they generate."""
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,14 +9,26 @@ from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.inputs import argocd, go_templates
-from helmidem.inputs.builder import Context, builder_of
-from helmidem.inputs.documents import DeployerObject, YamlNode
-from helmidem.inputs.generators import Generators, Parameters, flattened
+from helmidem.inputs.builder import ReleaseBuilder, builder_of
+from helmidem.inputs.documents import DeployerObject
+from helmidem.inputs.generators import LIST_CLUSTERS, Generators, Parameters, flattened
+from helmidem.inputs.moving_values import moved_between
 from helmidem.inputs.patches import merged
-from helmidem.inputs.reader import Reading
-from helmidem.model.release import Found, PassedOver, release_in, with_changes
+from helmidem.inputs.reader import Context, Reading
+from helmidem.inputs.yaml_node import YamlNode
+from helmidem.model.release import (
+    Found,
+    PassedOver,
+    Release,
+    ToCheck,
+    Unreadable,
+    ValuesTarget,
+    release_in,
+    with_changes,
+)
 
 _UNDER = ("spec", "template")
+_EDIT_BY_HAND = "an ApplicationSet generates this release; add the fix to its template, or to a values file it names"
 
 
 def readings(context: Context) -> Iterator[Reading]:
@@ -26,45 +39,111 @@ def readings(context: Context) -> Iterator[Reading]:
 def releases(document: DeployerObject, context: Context) -> Iterator[Found]:
     for generator in document.spec["generators"].items:
         builder = builder_of(document, context, "argocd", ())
-        found: list[Found] = []
-        unknown = False
+        expansion = _Expansion(document, generator, builder)
         with builder.reading():
-            template = _template(document.spec["template"], generator)
-            patch = document.spec["templatePatch"].text
-            sources = argocd.sources_of(template["spec"])
-            if not sources and not patch:
-                continue
-            is_go = document.spec["goTemplate"].flag
-
-            def fill(tree: Any, sets: Sequence[Parameters], is_go: bool = is_go) -> list[Any]:
-                return _filled_by_helm(tree, sets, context) if is_go else [_filled(tree, each) for each in sets]
-
-            sets = Generators(builder, is_go, fill).parameters(generator)
-            # With parameters missing, a folder that holds no chart may not be the folder that is meant.
-            unknown = bool(builder.unresolved) and (bool(patch) or any("{{" in each["path"].text for each in sources))
-            so_far = builder.release()
-            for body, patch_text in fill([template.map, patch], sets):
-                body = merged(body, yamlio.load(patch_text, f"{template.file}: templatePatch") or {})
-                root = replace(template, value={**YamlNode(body, template.file).map, "kind": document.kind})
-                application = replace(
-                    document, root=root, read_from=tuple(builder.read_from), unresolved=so_far.unresolved
-                )
-                for item in argocd.releases(application, context, _UNDER):
-                    if not isinstance(item, PassedOver):
-                        item = with_changes(item, notes=tuple(dict.fromkeys(so_far.notes + release_in(item).notes)))
-                    found.append(item)
-        yield from found
-        if builder.failure or (unknown and not found):
-            builder.failure = builder.failure or "there is no telling which charts it installs"
+            yield from expansion.releases()
+        if builder.failure and expansion.generators.lacks_clusters:
+            yield expansion.for_want_of_clusters()
+        elif builder.failure:
             yield builder.result()
 
 
-def _template(template: YamlNode, generator: YamlNode) -> YamlNode:
-    """A generator's own template wins, where it says anything."""
-    for key in generator.map.keys() - {"selector"}:
-        stated = [(path, value) for path, value in values.leaves(generator[key]["template"].map) if value]
-        template = replace(template, value=values.merge(template.map, *(values.nest(*leaf) for leaf in stated)))
-    return template
+class _Expansion:
+    """The Applications that one entry of `generators` makes, and their releases."""
+
+    def __init__(self, document: DeployerObject, generator: YamlNode, builder: ReleaseBuilder) -> None:
+        self._document, self._generator, self._builder = document, generator, builder
+        self._is_go = document.spec["goTemplate"].flag
+        self._run = 0
+        self.generators = Generators(builder, self._is_go, self._fill)
+
+    def releases(self) -> Iterator[Found]:
+        template, patch = self._template(), self._document.spec["templatePatch"].text
+        sources = argocd.sources_of(template["spec"])
+        if not sources and not patch:
+            return
+        needed = go_templates.runs_needed(json.dumps(self._document.spec.map)) if self._is_go else range(1)
+        runs = [self._applications(template, patch, run) for run in needed]
+        found = [item for bodies in zip(*runs, strict=False) for item in self._releases_of(template, bodies)]
+        yield from found
+        # With parameters missing, a folder that holds no chart may not be the folder that is meant.
+        paths_vary = bool(patch) or any("{{" in source["path"].text for source in sources)
+        if self._builder.unresolved and paths_vary and not found:
+            self._builder.failure = "there is no telling which charts it installs"
+        elif self.generators.chose_clusters and not runs[0]:
+            yield self._passed_over(
+                f"it generates nothing for the clusters that are known; if there are more, {LIST_CLUSTERS}"
+            )
+
+    def for_want_of_clusters(self) -> PassedOver:
+        return self._passed_over(f"what it installs depends on clusters that are not known; {LIST_CLUSTERS}")
+
+    def _passed_over(self, reason: str) -> PassedOver:
+        root = self._document.root
+        return PassedOver(str(root.file), root.line, f"ApplicationSet {self._document.name}: {reason}")
+
+    def _template(self) -> YamlNode:
+        """A generator's own template wins, where it says anything."""
+        template = self._document.spec["template"]
+        for kind in self._generator.map.keys() - {"selector"}:
+            own = values.leaves(self._generator[kind]["template"].map)
+            stated = [values.nest(path, value) for path, value in own if value]
+            template = replace(template, value=values.merge(template.map, *stated))
+        return template
+
+    def _applications(self, template: YamlNode, patch: str, run: int) -> list[dict[str, Any]]:
+        self._run = run
+        filled = self._fill([template.map, patch], self.generators.parameters(self._generator))
+        name = f"{template.file}: templatePatch"
+        return [YamlNode(merged(body, yamlio.load(text, name) or {}), template.file).map for body, text in filled]
+
+    def _releases_of(self, template: YamlNode, bodies: Sequence[Mapping[str, Any]]) -> Iterator[Found]:
+        """`bodies` has one Application, as each run of the templates made it."""
+        so_far = self._builder.release()
+        root = replace(template, value={**bodies[0], "kind": self._document.kind})
+        application = replace(
+            self._document, root=root, read_from=tuple(self._builder.read_from), unresolved=so_far.unresolved
+        )
+        for item in argocd.releases(application, self._builder.context, _UNDER):
+            if isinstance(item, PassedOver):
+                yield item
+            elif passed_over := self._without_a_cluster(item, so_far):
+                yield passed_over
+            else:
+                yield with_changes(
+                    item,
+                    notes=tuple(dict.fromkeys(so_far.notes + release_in(item).notes)),
+                    moving_values=moved_between([flattened(body) for body in bodies]),
+                    values_target=ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND),
+                )
+
+    def _without_a_cluster(self, item: ToCheck, so_far: Release) -> PassedOver | None:
+        """In place of a release that makes no sense without the labels and annotations of a real cluster."""
+        release = release_in(item)
+        is_senseless = isinstance(item, Unreadable) or "{{" in release.name + release.namespace
+        if self.generators.lacks_clusters and is_senseless:
+            return self.for_want_of_clusters()
+        is_partial = is_senseless or release.unresolved != so_far.unresolved
+        if self.generators.assumed_own_cluster and not release.cluster and is_partial:
+            return self._passed_over(
+                "it also selects Argo CD's own cluster, and cannot be read without that one's labels; "
+                "list `in-cluster` under `clusters` in .helmidem.yaml, or give the generator a selector"
+            )
+        return None
+
+    def _fill(self, tree: Any, sets: Sequence[Parameters]) -> list[Any]:
+        if not self._is_go:
+            return [_filled(tree, parameters) for parameters in sets]
+        texts: list[str] = []
+
+        def noted(text: str) -> str:
+            texts.append(text)
+            return text
+
+        _mapped(tree, noted)
+        jobs = [go_templates.Job(text, parameters) for parameters in sets for text in texts]
+        results = iter(go_templates.evaluate(self._builder.context.session.helm, jobs, self._run))
+        return [_mapped(tree, lambda _: next(results)) for _ in sets]
 
 
 def _mapped(tree: Any, change: Callable[[str], str]) -> Any:
@@ -79,15 +158,3 @@ def _filled(tree: Any, parameters: Parameters) -> Any:
     """Without goTemplate, a {{name}} is replaced if it is known and stays if it is not."""
     known = flattened(parameters)
     return _mapped(tree, lambda text: re.sub(r"\{\{(.*?)\}\}", lambda tag: known.get(tag[1].strip(), tag[0]), text))
-
-
-def _filled_by_helm(tree: Any, sets: Sequence[Parameters], context: Context) -> list[Any]:
-    texts: list[str] = []
-
-    def noted(text: str) -> str:
-        texts.append(text)
-        return text
-
-    _mapped(tree, noted)
-    results = iter(go_templates.evaluate(context.session.helm, [(text, each) for each in sets for text in texts]))
-    return [_mapped(tree, lambda _: next(results)) for _ in sets]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from helmidem.errors import HelmidemError
 from helmidem.failures import failure_of
-from helmidem.inputs import applicationset, argocd, flux, helmfile, kustomize, operator, paths
+from helmidem.inputs import applicationset, argocd, fleet, flux, helmfile, kustomize, operator, paths, terraform
 from helmidem.inputs.checkouts import Checkouts
 from helmidem.inputs.documents import Shelf
 from helmidem.inputs.manifests import Manifests
@@ -21,6 +21,8 @@ READERS: tuple[Reader, ...] = (
     flux.readings,
     operator.readings,
     helmfile.readings,
+    fleet.readings,
+    terraform.readings,
 )
 
 

@@ -4,7 +4,7 @@ import base64
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem import yamlio
 from helmidem.charts.pack import pack
@@ -12,6 +12,7 @@ from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.helm.program import Helm
 from helmidem.model import Release
+from helmidem.templates.volatile import FUNCTIONS, OFFLINE
 
 _TEMPLATE = b"""
 {{- define "normalize" }}{{ regexReplaceAll "[^-a-z0-9.]" (lower .) "-" | trunc 253 | trimAll "-." }}{{ end }}
@@ -21,14 +22,30 @@ results:
 {{- end }}
 """
 _ACTION = re.compile(r"\{\{.*?\}\}", re.S)
-_ARGO_FUNCTION = re.compile(r"""("(?:\\.|[^"\\])*"|`[^`]*`)|(?<![\w.$])normalize\b""")
+_STRING_OR_FUNCTION = re.compile(r""""(?:\\.|[^"\\])*"|`[^`]*`|(?<![\w.$])\w+""")
+_RUNS_IF_VOLATILE = 3
+_RUNS_IF_FEW_RESULTS = 16  # two draws of `randInt 0 2` often agree
 
 
-def evaluate(helm: Helm, jobs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[str]:
-    """Each template's text for its data, all in one run of Helm."""
+class Job(NamedTuple):
+    """A template with the data for it."""
+
+    text: str
+    data: Mapping[str, Any]
+
+
+def evaluate(helm: Helm, jobs: Sequence[Job], run: int = 0) -> list[str]:
+    """Each template's text for its data, all in one run of Helm. Each later `run` is over a year after the last."""
     if not jobs:
         return []
-    listed = [{"text": _ACTION.sub(_for_helm, text), "data": data} for text, data in jobs]
+    functions = {"normalize": 'include "normalize"'}  # Argo CD's own
+    if run:
+        functions["now"] = f'(now | dateModify "+{run * 9997}h{run}m{run}s")'
+
+    def for_helm(action: re.Match[str]) -> str:
+        return _STRING_OR_FUNCTION.sub(lambda word: functions.get(word[0], word[0]), action[0])
+
+    listed = [{"text": _ACTION.sub(for_helm, job.text), "data": job.data} for job in jobs]
     chart = {
         "Chart.yaml": b"{apiVersion: v2, name: templates, version: 1.0.0}",
         "jobs.json": json.dumps(listed).encode(),
@@ -42,5 +59,10 @@ def evaluate(helm: Helm, jobs: Sequence[tuple[str, Mapping[str, Any]]]) -> list[
     return [base64.b64decode(result).decode(errors="replace") for result in yamlio.load(output)["results"]]
 
 
-def _for_helm(action: re.Match[str]) -> str:
-    return _ARGO_FUNCTION.sub(lambda found: found[1] or 'include "normalize"', action[0])
+def runs_needed(text: str) -> range:
+    """The runs that it takes to see whether the templates in the text give the same each time."""
+    words = {word for action in _ACTION.findall(text) for word in re.findall(r"(?<![\w.$])\w+", action)}
+    kinds = {FUNCTIONS[word].kind for word in words & FUNCTIONS.keys()} & set(OFFLINE)
+    if kinds & {"narrow", "order"}:
+        return range(_RUNS_IF_FEW_RESULTS)
+    return range(_RUNS_IF_VOLATILE if kinds else 1)

@@ -1,17 +1,19 @@
 """A Helm operator's watches.yaml, with the custom resources that it watches."""
 
-import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+from helmidem import values
 from helmidem.inputs import go_templates, paths, patterns
-from helmidem.inputs.builder import UNRESOLVED_TEXT, VARIABLE, Context, ReleaseBuilder, builder_of, expand
-from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
-from helmidem.inputs.reader import Reading
+from helmidem.inputs.builder import VARIABLE, ReleaseBuilder, builder_of, expand
+from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject
+from helmidem.inputs.reader import Context, Reading
+from helmidem.inputs.yaml_node import YamlNode, parts_of
 from helmidem.model import ValueInput
-from helmidem.model.release import ToCheck
+from helmidem.model.release import ToCheck, ValuesTarget
 
 
 def readings(context: Context) -> Iterator[Reading]:
@@ -26,13 +28,13 @@ def _is_a_list(file: Path, context: Context) -> bool:
 
 
 def _releases_in(file: Path, context: Context) -> Iterator[ToCheck]:
-    for watch in _watches_in(file):
+    for watch in _watches_in(file, context):
         yield from _releases(watch, context)
 
 
-def _watches_in(file: Path) -> list[YamlNode]:
+def _watches_in(file: Path, context: Context) -> list[YamlNode]:
     """The entries that name a chart. An Ansible operator's name a role or a playbook."""
-    lists = [part for part in parts_in(file) if isinstance(part.value, list)]
+    lists = [part for part in parts_of(context.session.boundary.read(file), file) if isinstance(part.value, list)]
     entries = [entry for part in lists for entry in part.items if isinstance(entry.value, dict)]
     return [entry for entry in entries if {"chart", "kind"} <= entry.map.keys()]
 
@@ -56,14 +58,42 @@ def _releases(watch: YamlNode, context: Context) -> Iterator[ToCheck]:
             builder.unresolved.append(
                 f"no {kind} that it watches is among the files given, so its spec is taken as empty"
             )
+            refusal = f"its values belong in the spec of a {kind}; name that resource's file too"
+            builder.set(values_target=ValuesTarget(str(watch.file), watch.line, refusal=refusal))
         builder.read_from.append(watch.file)
         with builder.reading():
             builder.set(chart=watch["chart"].required)
-            builder.chart_at(_chart_of(watch))
-            if resource and resource.spec.map:
-                builder.values.append(resource.spec.as_values())
+            builder.chart_at(context.session.boundary.follow(_chart_of(watch)))
+            if resource:
+                _add_spec(resource, builder)
             _override(watch["overrideValues"], builder, plugins)
         yield builder.result()
+
+
+def _add_spec(resource: DeployerObject, builder: ReleaseBuilder) -> None:
+    builder.set(values_target=ValuesTarget(str(resource.root.file), resource.root.line, resource.spec.keys))
+    if not resource.spec.map:
+        return
+    builder.values.append(resource.spec.as_values())
+    # An operator gets integers from the API server. Helm reads floats from a file, and integers only from --set.
+    integers = list(_integers(resource.spec.map, "", values.given(builder.context.common.values)))
+    if integers:
+        builder.values.append(ValueInput("--set", ",".join(integers)))
+
+
+def _integers(tree: Any, path: str, replacement: Any) -> Iterator[str]:
+    """Each as `path=number`, but for those that the command line's values replace."""
+    if isinstance(tree, dict) and isinstance(replacement, Mapping):
+        for key in filter(None, tree):
+            step = re.sub(r"([\\.,=\[])", r"\\\1", key)
+            yield from _integers(tree[key], f"{path}.{step}" if path else step, replacement.get(key, {}))
+    elif replacement != {}:
+        return
+    elif isinstance(tree, list):
+        for index, element in enumerate(tree):
+            yield from _integers(element, f"{path}[{index}]", {})
+    elif type(tree) in (int, float) and tree == int(tree) and abs(tree) < 2**63:
+        yield f"{path}={int(tree)}"
 
 
 def _chart_of(watch: YamlNode) -> Path:
@@ -77,14 +107,19 @@ def _chart_of(watch: YamlNode) -> Path:
 
 
 def _override(overrides: YamlNode, builder: ReleaseBuilder, plugins: bool) -> None:
+    session = builder.context.session
+    environment = session.boundary.environment
     for key in overrides.map:
         text = overrides[key].text
         names = [found[1] or found[2] for found in VARIABLE.finditer(text)]
-        builder.secrets += [os.environ[name] for name in names if name in os.environ]
-        unset = [name for name in names if name not in os.environ]
+        builder.secrets += [environment[name] for name in names if name in environment]
+        unset = [name for name in names if name not in environment]
         if "{{" in text and not plugins:  # such a template is there to give an unset variable its default
-            (text,) = go_templates.evaluate(builder.context.session.helm, [(expand(text, os.environ), {})])
+            (text,) = go_templates.evaluate(session.helm, [go_templates.Job(expand(text, environment), {})])
         else:
-            text = expand(text, {**dict.fromkeys(unset, UNRESOLVED_TEXT), **os.environ})
-            builder.unresolved += [f"overrideValues {key}: set ${name} as in the operator's pod" for name in unset]
+            text = expand(text, {**dict.fromkeys(unset, UNRESOLVED_TEXT), **environment})
+            for name in unset:
+                refused = f"${name} is not expanded under --untrusted"
+                advice = refused if session.boundary.untrusted else f"set ${name} as in the operator's pod"
+                builder.unresolved.append(f"overrideValues {key}: {advice}")
         builder.values.append(ValueInput("--set" if plugins else "--set-string", f"{key}={text}"))

@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from helmidem.charts.fetch import Fetcher, without_login
+from helmidem.charts.fetch import Fetcher
 from helmidem.charts.load import load
 from helmidem.errors import HelmidemError
+from helmidem.logins import without_login
 from helmidem.model import Options, Release, Remote
 
 

@@ -2,7 +2,9 @@ from pathlib import Path
 
 import pytest
 
+from helmidem import values, yamlio
 from tests.support.gitops import GIT_URL, application, deployed, echo_chart, git_source, save, thing
+from tests.support.passed_over import passed_over
 from tests.support.run import checked, write
 
 
@@ -15,8 +17,8 @@ def save_set(generator, name, source, **spec):
 def generated(*arguments, **spec):
     save_set(*arguments, **spec)
     found = deployed("set.yaml")
-    assert [each.release.error for each in found] == [None] * len(found)
-    return {each.name: each.values for each in found}
+    assert [release.release.error for release in found] == [None] * len(found)
+    return {release.name: release.values for release in found}
 
 
 def listing(*elements):
@@ -93,3 +95,87 @@ def test_a_broken_template_is_named_without_its_text(echo):
     save_set(listing({"env": "dev"}), "app", source, goTemplate=True)
     error = checked("set.yaml")["error"]
     assert "nosuch" in error and "hunter2" not in error
+
+
+def cluster_secret(name, server=None, **labels):
+    secret = thing("v1", "Secret", name, stringData={"name": name, "server": server or f"https://{name}.example"})
+    secret["metadata"] |= {"labels": {"argocd.argoproj.io/secret-type": "cluster", **labels}}
+    secret["metadata"] |= {"annotations": {"region": f"{name}-1"}}
+    return secret
+
+
+def for_clusters(generator, name, source, **spec):
+    save_set({"clusters": generator}, name, source, **spec)
+    document = yamlio.load(Path("set.yaml").read_text())
+    server = "{{ .server }}" if spec.get("goTemplate") else "{{server}}"
+    save("set.yaml", values.merge(document, values.nest(("spec", "template", "spec", "destination", "server"), server)))
+
+
+@pytest.mark.parametrize(("is_go", "dot"), [(False, ""), (True, ".")])
+def test_clusters_come_from_their_secrets(echo, is_go, dot):
+    save(
+        "clusters.yaml", cluster_secret("EU_1", env="prod"), cluster_secret("us", env="dev"), thing("v1", "Secret", "x")
+    )
+    generator = {
+        "selector": {"matchLabels": {"env": "prod"}},
+        "values": {"at": f"{{{{{dot}metadata.annotations.region}}}}"},
+    }
+    source = git_source(values=f"at: {{{{{dot}values.at}}}}\nenv: {{{{{dot}metadata.labels.env}}}}")
+    for_clusters(generator, f"app-{{{{{dot}nameNormalized}}}}", source, goTemplate=is_go)
+    (found,) = deployed(".")
+    assert (found.name, found.values, found.release.unresolved) == ("app-eu-1", {"at": "EU_1-1", "env": "prod"}, ())
+    assert found.release.cluster == "https://EU_1.example" and "clusters.yaml" in found.release.read_from
+    assert "ApplicationSet" in found.release.values_target.refusal
+
+
+def test_argo_cds_own_cluster_needs_no_secret(echo):
+    save("clusters.yaml", cluster_secret("eu", env="prod"))
+    for_clusters({}, "{{name}}", git_source())
+    assert [found.name for found in deployed(".")] == ["in-cluster", "eu"]
+    write(".", {"charts/echo/prod.yaml": "a: 1"})
+    for_clusters({}, "{{name}}", git_source(valueFiles=["{{metadata.labels.env}}.yaml"]))
+    assert [found.name for found in deployed(".")] == ["eu"]
+    assert "own cluster" in passed_over(".")[0].reason
+    save("clusters.yaml", cluster_secret("home", "https://kubernetes.default.svc", env="prod"))
+    assert [found.name for found in deployed(".")] == ["home"] and passed_over(".") == []
+
+
+def test_clusters_come_from_the_configuration(echo):
+    save("clusters.yaml", cluster_secret("eu") | {"sops": {}})
+    for_clusters({"selector": {"matchLabels": {"addon": "true"}}}, "{{name}}", git_source())
+    assert "clusters.yaml is encrypted" in checked(".")["error"]
+    write(".", {".helmidem.yaml": "clusters: [{name: eu, labels: {addon: true}}, {name: us}]"})
+    release = checked(".")
+    assert (release["name"], release["status"]) == ("eu", "stable")
+
+
+def test_a_flat_list_of_clusters(echo):
+    save("clusters.yaml", cluster_secret("eu", env="prod"), cluster_secret("us", env="prod"))
+    generator = {"clusters": {"flatList": True, "selector": {"matchLabels": {"env": "prod"}}}}
+    save_set(generator, "app", git_source(values="all: {{ range .clusters }}{{ .name }}{{ end }}"), goTemplate=True)
+    assert deployed(".")[0].values == {"all": "euus"}
+
+
+def test_a_set_that_says_nothing_without_its_clusters_is_passed_over(echo):
+    for_clusters({}, "app", git_source("{{metadata.annotations.path}}"))
+    assert ".helmidem.yaml" in passed_over("set.yaml")[0].reason
+    save("clusters.yaml", cluster_secret("eu"))
+    for_clusters({"selector": {"matchLabels": {"env": "prod"}}}, "app", git_source())
+    assert "generates nothing" in passed_over(".")[0].reason
+
+
+@pytest.mark.parametrize(
+    ("call", "moves"),
+    [("randAlphaNum 12", True), ('now | date "2006"', True), ("randInt 0 9", True), ('"now" | upper', False)],
+)
+def test_a_random_call_in_the_template_is_a_finding(echo, call, moves):
+    save_set(listing({"env": "dev"}), "app", git_source(valuesObject={"key": f"{{{{ {call} }}}}"}), goTemplate=True)
+    release = checked("set.yaml")
+    assert release["verdicts"] == {"argocd": "out-of-sync" if moves else "stable"}
+    assert all(finding["message"].endswith("valuesObject.key") for finding in release["findings"])
+
+
+def test_a_random_call_in_a_generators_values_is_one_too(echo):
+    git = {"repoURL": GIT_URL, "directories": [{"path": "charts/*"}], "values": {"id": "{{ uuidv4 }}"}}
+    save_set({"git": git}, "app", git_source(values="id: {{ .values.id }}"), goTemplate=True)
+    assert deployed("set.yaml")[0].release.moving_values == ("spec.source.helm.values",)

@@ -1,5 +1,13 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from helmidem import yamlio
 from tests.support.gitops import deployed, save
-from tests.support.run import checked, write
+from tests.support.passed_over import passed_over
+from tests.support.run import checked, helmidem, write
 
 
 def test_set_beats_values_in_their_order(echo, helmfile, helm):
@@ -27,7 +35,7 @@ def test_set_beats_values_in_their_order(echo, helmfile, helm):
     expected = {"a": "one", "b": "app", "c": "inline", "d": "1,2", "list": [1, "b"], "file": "from a file", "text": "1"}
     assert found.values == expected
     assert (found.name, found.namespace, found.release.deployers) == ("app", "apps", ("helmfile",))
-    assert found.release.origin[:2] == ("helmfile.yaml", 2)
+    assert (found.release.origin.file, found.release.origin.line) == ("helmfile.yaml", 2)
 
 
 def test_environments_conditions_and_nested_helmfiles(echo, helmfile, monkeypatch):
@@ -51,9 +59,9 @@ def test_environments_conditions_and_nested_helmfiles(echo, helmfile, monkeypatc
             """,
         },
     )
-    assert [each.name for each in deployed(".")] == ["blue"]
+    assert [found.name for found in deployed(".")] == ["blue"]
     monkeypatch.setenv("HELMFILE_ENVIRONMENT", "prod")
-    assert [each.name for each in deployed(".")] == ["blue", "extra"]
+    assert [found.name for found in deployed(".")] == ["blue", "extra"]
 
 
 def test_repositories_and_the_lock_file(server, helmfile):
@@ -63,13 +71,13 @@ def test_repositories_and_the_lock_file(server, helmfile):
     ]
     releases = [{"name": "a", "chart": "web/echo"}, {"name": "b", "chart": "oci/echo", "version": "1.0.0"}]
     save("helmfile.yaml", {"repositories": repositories, "releases": releases})
-    assert [each.version for each in deployed("helmfile.yaml")] == ["1.1.0", "1.0.0"]
+    assert [found.version for found in deployed("helmfile.yaml")] == ["1.1.0", "1.0.0"]
     save("helmfile.yaml", {"repositories": repositories, "releases": releases[:1]})
     save(
         "helmfile.lock",
         {"version": "1.0.0", "dependencies": [{"name": "echo", "repository": server.url, "version": "1.0.0"}]},
     )
-    assert [each.version for each in deployed("helmfile.yaml")] == ["1.0.0"]
+    assert [found.version for found in deployed("helmfile.yaml")] == ["1.0.0"]
 
 
 def test_random_values_in_the_helmfile_are_a_finding(echo, helmfile):
@@ -96,3 +104,124 @@ def test_helmfiles_own_complaint_is_shown(helmfile):
 def test_without_the_program(tmp_path):
     write(".", {"helmfile.yaml": "releases: []"})
     assert "helmfile program" in checked(".", env={"PATH": str(tmp_path)})["error"]
+
+
+def test_values_are_those_that_helmfile_template_gives_helm(echo, helmfile, helm):
+    tricky = "flag: no\nmode: 0755\nbig: 1e3\nday: 2024-01-02\nversion: 1.10\n---\nlater: document\n"
+    write(
+        ".",
+        {
+            "plain.yaml": tricky,
+            "sub/text.txt": "read",
+            "sub/drawn.yaml.gotmpl": (
+                "other: off\nwho: {{ .Release.Name }}-{{ .Release.Namespace }}-{{ .Release.Labels.tier }}\n"
+                'where: {{ .Environment.Name }}-{{ .Values.region }}-{{ readFile "text.txt" }}\n'
+            ),
+            "helmfile.yaml": """
+                environments: {default: {values: [{region: eu}]}}
+                ---
+                releases:
+                  - name: app
+                    namespace: apps
+                    labels: {tier: web}
+                    chart: ./charts/echo
+                    missingFileHandler: Warn
+                    values: [gone.yaml, plain.yaml, sub/drawn.yaml.gotmpl, {inline: no}]
+            """,
+        },
+    )
+    output = subprocess.run(["helmfile", "-b", helm, "template"], capture_output=True, text=True, check=True).stdout
+    _, _, expected, *_ = json.loads(yamlio.load(output)["data"]["seen"])
+    (found,) = deployed(".")
+    assert found.values == expected
+    assert (expected["flag"], expected["other"], expected["where"]) == (False, False, "default-eu-read")
+    assert {"plain.yaml", "sub/drawn.yaml.gotmpl"} <= set(found.release.read_from)
+
+
+def test_random_values_in_a_values_template_are_a_finding(echo, helmfile):
+    write(".", {"v.yaml.gotmpl": "key: {{ randAlpha 20 }}"})
+    save("helmfile.yaml", {"releases": [{"name": "app", "chart": "charts/echo", "values": ["v.yaml.gotmpl"]}]})
+    assert deployed(".")[0].release.moving_values == ("key",)
+
+
+def test_a_missing_values_file_costs_its_release_alone(echo, helmfile):
+    releases = [{"name": name, "chart": "charts/echo"} for name in ("a", "b")]
+    releases[0]["values"] = ["gone.yaml"]
+    save("helmfile.yaml", {"releases": releases})
+    first, second = deployed(".")
+    assert "gone.yaml" in first.release.error and second.name == "b"
+
+
+def test_it_is_found_by_its_content(echo, helmfile):
+    write(
+        ".",
+        {
+            "deploy/a-part.yaml": "releases: [{name: part, chart: ../charts/echo}]",
+            "deploy/stack.yaml": "bases: [a-part.yaml]\nreleases: []",
+            "other/apps.yaml.gotmpl": "releases: [{name: {{ print `app` }}, chart: ../charts/echo}]",
+            "bosh.yaml": "name: x\nreleases: [{name: a, chart: b}]",
+            "changes.yaml": "releases: [{name: one, date: 2024-01-01}]",
+            "broken.yaml": "releases: [{name: a, chart: b, typo: 1}]",
+        },
+    )
+    assert sorted(found.name for found in deployed(".")) == ["app", "part"]
+    assert [entry.file for entry in passed_over(".")] == ["broken.yaml"]
+
+
+def test_reading_it_downloads_no_chart(server, helmfile):
+    write(".", {"v.yaml.gotmpl": "a: 1"})
+    release = {"name": "a", "chart": f"{server.registry}/echo", "version": "1.0.0", "values": ["v.yaml.gotmpl"]}
+    save("helmfile.yaml", {"releases": [release]})
+    assert passed_over(".") == [] and server.requests == []
+    assert deployed(".")[0].values == {"default": 1, "a": 1}
+
+
+@pytest.mark.parametrize(
+    ("defaults", "own", "has_lookup"),
+    [
+        ({}, {}, None),
+        ({}, {"disableValidation": True}, False),
+        ({"disableValidation": True}, {}, False),
+        ({"disableValidation": True}, {"disableValidation": False}, None),
+        ({"diffArgs": ["--context 3 --dry-run=server"]}, {}, True),
+        ({"diffArgs": ["--dry-run"]}, {}, False),
+        ({"diffArgs": ["--disable-validation"]}, {}, False),
+        ({"diffArgs": ["--dry-run=server"]}, {"disableValidation": True}, False),
+    ],
+)
+def test_whether_the_diff_has_lookup(echo, helmfile, defaults, own, has_lookup):
+    save("helmfile.yaml", {"helmDefaults": defaults, "releases": [{"name": "app", "chart": "charts/echo", **own}]})
+    assert deployed(".")[0].release.deployer_settings.compares_with_lookup is has_lookup
+
+
+def test_where_a_fix_goes(echo, helmfile):
+    write(".", {"v.yaml": "a: 1", "v.yaml.gotmpl": "a: 1"})
+    layers = [[], ["v.yaml", {"a": 1}], [{"a": 1}, "v.yaml"], ["v.yaml.gotmpl"]]
+    releases = [{"name": f"r{index}", "chart": "charts/echo", "values": own} for index, own in enumerate(layers)]
+    del releases[0]["values"]
+    save("helmfile.yaml", {"releases": releases})
+    *edited, refused = (found.release.values_target for found in deployed("."))
+    assert [(target.file, target.at, target.refusal) for target in edited] == [
+        ("helmfile.yaml", ("releases", 0, "values", 0), None),
+        ("helmfile.yaml", ("releases", 1, "values", 1), None),
+        ("v.yaml", (), None),
+    ]
+    assert "not plain YAML" in refused.refusal
+
+
+def test_a_strangers_helmfile_is_not_run(helmfile):
+    write(".", {"helmfile.yaml.gotmpl": 'releases: [] {{ exec "touch" (list "ran") }}'})
+    (entry,) = passed_over(".", untrusted=True)
+    assert "--untrusted" in entry.reason and not Path("ran").exists()
+
+
+def test_an_excluded_helmfile_is_not_run_through_another(helmfile):
+    write(
+        ".",
+        {
+            ".helmidem.yaml": "exclude: [vendor]",
+            "helmfile.yaml": "helmfiles: [vendor/*.gotmpl]",
+            "vendor/part.yaml.gotmpl": 'releases: [] {{ exec "touch" (list "ran") }}',
+        },
+    )
+    assert "is excluded" in helmidem("check", ".").stdout and not Path("vendor/ran").exists()

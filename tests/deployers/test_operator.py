@@ -1,8 +1,8 @@
 import pytest
 
 from helmidem import values, yamlio
-from tests.support.gitops import deployed, mesh_chart, mesh_config, save, watch
-from tests.support.run import checked, helmidem
+from tests.support.gitops import deployed, echo_chart, mesh_chart, mesh_config, save, watch
+from tests.support.run import checked, helmidem, write
 
 
 def one(entry, *resources, **options):
@@ -59,3 +59,21 @@ def test_a_looping_operator_gets_a_spec_that_makes_it_pass():
     pasted = yamlio.load(text[text.index("  spec:\n") :].partition("\n\n")[0])
     save("resource.yaml", mesh_config() | pasted)
     assert helmidem("check").returncode == 0
+
+
+def test_integers_stay_integers(helm):
+    spec = {"n": 2, "a.b,c=d": -3, "f": 1.5, "list": [{"port": 80, "name": "x"}, [7, "y"]], "set": 1, "on": True}
+    paths = ['"n"', '"a.b,c=d"', '"f"', '"list" 0 "port"', '"list" 1 0', '"set"']
+    kinds = " ".join(f"{{{{ kindOf (index .Values {path}) }}}}" for path in paths)
+    seen = """{{ if ne "int64 int64 float64 int64 int64 string" (include "kinds" .) }}{{ fail "" }}{{ end }}"""
+    echo_chart("charts/echo", {"templates/kinds.yaml": f'{{{{ define "kinds" }}}}{kinds}{{{{ end }}}}{seen}'})
+    write(".", {"mine.txt": "set: mine"})
+    found = one(watch(), mesh_config(**spec), values=["mine.txt"])
+    assert found.values == spec | {"set": "mine"}
+    assert (found.release.values_target.file, found.release.values_target.at) == ("resource.yaml", ("spec",))
+
+
+def test_a_strangers_overrides_get_no_variable(echo, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    found = one(watch(overrideValues={"a": "$TOKEN"}), mesh_config(), untrusted=True)
+    assert found.values == {"a": "unresolved"} and "--untrusted" in found.release.unresolved[0]

@@ -1,0 +1,200 @@
+"""The value of an HCL expression, as far as the files tell it. The rest is `Unknown`, never a guess."""
+
+import operator
+import textwrap
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from lark.exceptions import LarkError
+
+from helmidem.errors import HelmidemError
+from helmidem.inputs.terraform import functions, templates
+from helmidem.inputs.terraform.syntax import Expression, parse_expression, parts_of, word_of
+from helmidem.inputs.terraform.unknown import FileText, Unknown, as_bool, as_number, as_text, pairs_of, unknown_from
+
+_LITERALS = {"true": True, "false": False, "null": None}
+_OF_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+# Terraform would refuse it too: a missing key or file. `try` goes on to its next argument after these alone.
+_ABSENT = (KeyError, IndexError, FileNotFoundError)
+_FAILURES = (*_ABSENT, TypeError, ValueError, AttributeError, ArithmeticError, StopIteration, RecursionError, LarkError)
+
+
+class Surroundings(Protocol):
+    """What an expression can reach: its module's names, and files."""
+
+    def look_up(self, first: str, second: str) -> Any:
+        """The value of `first.second`, such as `var.size`."""
+
+    def file_at(self, path: str) -> Path: ...
+
+    def read(self, file: Path) -> FileText: ...
+
+
+class Evaluator:
+    """Evaluates expressions in one module, with the names that `for`, `each` and `count` have bound."""
+
+    def __init__(self, surroundings: Surroundings, names: Mapping[str, Any]) -> None:
+        self._surroundings, self._names = surroundings, names
+
+    def binding(self, names: Mapping[str, Any]) -> "Evaluator":
+        return Evaluator(self._surroundings, {**self._names, **names})
+
+    def evaluate(self, expression: Expression) -> Any:
+        try:
+            return self._value(expression)
+        except FileNotFoundError as error:
+            return Unknown((f"the missing file {error.filename}",))
+        except HelmidemError as error:
+            return Unknown((f"what cannot be read ({error})",))
+        except _FAILURES:
+            return Unknown((f"the expression in line {expression.meta.line}",))
+
+    def _value(self, node: Expression) -> Any:
+        parts = parts_of(node)
+        match node.data:
+            case "expr_term" | "braces_index":
+                return self._value(parts[0])
+            case "int_lit" | "float_lit":
+                return as_number(int(word_of(node)) if node.data == "int_lit" else word_of(node))
+            case "literal_value":
+                return _LITERALS[word_of(node)]
+            case "identifier":
+                return self._names.get(word_of(node), Unknown((word_of(node),)))
+            case "string":
+                return self._template(word_of(node), is_quoted=True)
+            case "heredoc_template" | "heredoc_template_trim":
+                _opening, *lines, _closing = word_of(node).removesuffix("\n").split("\n")
+                text = "".join(f"{line}\n" for line in lines)
+                return self._template(text if node.data == "heredoc_template" else textwrap.dedent(text))
+            case "tuple":
+                return [self.evaluate(part) for part in parts]
+            case "object":
+                return self._object(parts)
+            case "get_attr_expr_term" | "index_expr_term":
+                return self._element(*parts)
+            case "conditional":
+                test, if_true, if_false = parts
+                condition = self._value(test)
+                return unknown_from(condition) or self._value(if_true if as_bool(condition) else if_false)
+            case "unary_op":
+                operand = self._value(parts[0])
+                return unknown_from(operand) or (not as_bool(operand) if word_of(node) == "!" else -as_number(operand))
+            case "binary_op":
+                return self._operation(parts[0], *parts_of(parts[1]))
+            case "function_call":
+                return self._call(parts)
+            case "for_tuple_expr" | "for_object_expr":
+                return self._comprehension(node)
+        return unknown_from(self._value(parts[0])) or Unknown((f"the expression in line {node.meta.line}",))
+
+    def _template(self, text: str, *, is_quoted: bool = False) -> Any:
+        def evaluate(source: str, names: Mapping[str, Any]) -> Any:
+            return self.binding(names)._value(parse_expression(source))
+
+        return templates.render(text, evaluate, is_quoted=is_quoted)
+
+    def _object(self, elements: list[Expression]) -> Any:
+        found = {}
+        for written_key, value in map(parts_of, elements):
+            (term,) = parts_of(written_key)
+            is_bare = term.data == "keyword" or getattr(term.children[0], "data", "") == "identifier"
+            key = word_of(term) if is_bare else self._value(term)
+            if isinstance(key, Unknown):
+                return unknown_from(key)
+            found[as_text(key)] = self.evaluate(value)
+        return found
+
+    def _element(self, owner: Expression, step: Expression) -> Any:
+        key: Any
+        if step.data == "get_attr":
+            key = word_of(parts_of(step)[0])
+            first = owner.children[0]
+            if getattr(first, "data", "") == "identifier" and word_of(first) not in self._names:
+                return self._surroundings.look_up(word_of(first), key)
+        else:
+            key = int(str(step.children[-1])) if step.data == "short_index" else self._value(step)
+        collection = self._value(owner)
+        if isinstance(collection, Unknown) or isinstance(key, Unknown):
+            return unknown_from([collection, key])
+        if collection is None:
+            raise KeyError(key)
+        return collection[as_text(key)] if isinstance(collection, dict) else collection[as_number(key)]
+
+    def _operation(self, first: Expression, sign: Expression, second: Expression) -> Any:
+        symbol, left, right = word_of(sign), self.evaluate(first), self.evaluate(second)
+        if symbol in ("&&", "||"):
+            deciding = symbol == "||"
+            if any(as_bool(side) == deciding for side in (left, right) if not isinstance(side, Unknown)):
+                return deciding
+            return unknown_from([left, right]) or not deciding
+        if unknown := unknown_from([left, right]):
+            return unknown
+        if symbol in ("==", "!="):
+            return (left == right) == (symbol == "==")
+        return as_number(_OF_NUMBERS[symbol](as_number(left), as_number(right)))
+
+    def _call(self, parts: list[Expression]) -> Any:
+        name = "::".join(word_of(part) for part in parts if part.data == "identifier")
+        listed = parts[-1] if parts[-1].data == "arguments" else None
+        written = parts_of(listed) if listed else []
+        if name == "try":
+            return self._first_present(written)
+        arguments = [self._value(argument) for argument in written]
+        if listed and "..." in listed.children:
+            spread = arguments.pop()
+            arguments += [spread] if isinstance(spread, Unknown) else spread
+        if name in ("sensitive", "nonsensitive"):
+            return arguments[0]
+        are_known = not any(isinstance(argument, Unknown) for argument in arguments)
+        if name in ("file", "fileexists", "templatefile") and are_known:
+            return self._from_file(name, *arguments)
+        return functions.call(name, arguments)
+
+    def _first_present(self, choices: list[Expression]) -> Any:
+        *earlier, last = choices
+        for choice in earlier:
+            try:
+                return self._value(choice)
+            except _ABSENT:
+                continue
+        return self._value(last)
+
+    def _from_file(self, function: str, path: str, variables: Mapping[str, Any] | None = None) -> Any:
+        file = self._surroundings.file_at(path)
+        if function == "fileexists":
+            return file.is_file()
+        text = self._surroundings.read(file)
+        return text if function == "file" else Evaluator(self._surroundings, variables or {})._template(str(text))
+
+    def _comprehension(self, node: Expression) -> Any:
+        introduction, *results = parts_of(node)
+        condition = parts_of(results.pop())[0] if results[-1].data == "for_cond" else None
+        *variables, source = parts_of(introduction)
+        *key_names, value_name = map(word_of, variables)
+        collection = self._value(source)
+        if isinstance(collection, Unknown):
+            return unknown_from(collection)
+        rows = []
+        for key, value in pairs_of(collection):
+            inner = self.binding(dict.fromkeys(key_names, key) | {value_name: value})
+            wanted = inner._value(condition) if condition else True
+            if isinstance(wanted, Unknown):
+                return unknown_from(wanted)
+            if as_bool(wanted):
+                rows.append([inner.evaluate(result) for result in results])
+        if node.data == "for_tuple_expr":
+            return [value for (value,) in rows]
+        if "..." in node.children:
+            raise ValueError("grouping is not evaluated")
+        return unknown_from([key for key, _ in rows]) or {as_text(key): value for key, value in rows}

@@ -1,0 +1,86 @@
+"""Values that only Terraform itself can work out, and the conversions that all other values share."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from helmidem.inputs.documents import UNRESOLVED_TEXT
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A value that hangs on a resource, an unset variable, or something that is not evaluated here."""
+
+    needs: tuple[str, ...]  # what it hangs on, as written: "module.eks.cluster_name"
+    text: str = UNRESOLVED_TEXT  # of a string: as much as is known, with made-up text for the rest
+    moves: bool = False  # it is another on each run, as `timestamp()` is
+
+
+class FileText(str):
+    """The whole text of a file, which is then where those values are edited."""
+
+    path: Path
+
+
+class SetOf(list[Any]):
+    """A set, in Terraform's order. Its elements are their own keys."""
+
+
+def unknowns_in(value: Any) -> Iterator[Unknown]:
+    if isinstance(value, Unknown):
+        yield value
+    elif isinstance(value, dict | list):
+        for child in value.values() if isinstance(value, dict) else value:
+            yield from unknowns_in(child)
+
+
+def unknown_from(value: Any, text: str = UNRESOLVED_TEXT) -> Unknown | None:
+    """The result of anything that is computed from the value, unless all of the value is known."""
+    found = list(unknowns_in(value))
+    if not found:
+        return None
+    needs = dict.fromkeys(need for unknown in found for need in unknown.needs)
+    return Unknown(tuple(needs), text, any(unknown.moves for unknown in found))
+
+
+def made_up(value: Any) -> Any:
+    """The value with made-up text for what is unknown in it."""
+    if isinstance(value, dict):
+        return {key: made_up(child) for key, child in value.items()}
+    if isinstance(value, list):
+        return [made_up(child) for child in value]
+    if isinstance(value, Unknown):
+        return value.text
+    return str(value) if isinstance(value, FileText) else value
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, Unknown):
+        return value.text
+    if isinstance(value, dict | list | None):
+        raise TypeError("not a string")
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def as_number(value: Any) -> int | float:
+    if isinstance(value, int):
+        return value
+    number = float(value)
+    return int(number) if number.is_integer() else number
+
+
+def as_bool(value: Any) -> bool:
+    return {"true": True, "false": False}[as_text(value)]
+
+
+def pairs_of(collection: Any) -> list[tuple[Any, Any]]:
+    """The keys and values that `for` and `for_each` go through."""
+    if isinstance(collection, dict):
+        return [(key, collection[key]) for key in sorted(collection)]
+    if isinstance(collection, SetOf):
+        return [(element, element) for element in collection]
+    if isinstance(collection, list):
+        return list(enumerate(collection))
+    raise TypeError("not a collection")
