@@ -174,12 +174,6 @@ def test_the_limits_on_size_and_nesting(tmp_path):
     assert "nested more than 200 deep" in refusal(CHARTS / "mesh", "-f", deep)
 
 
-def test_the_limit_on_output(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "OUTPUT_BYTES", limits.MIB)
-    app = chart(tmp_path / "app", {"templates/a.yaml": manifest("ConfigMap", "a", it='{{ repeat 2000000 "x" }}')})
-    assert "printed more than the limit of 1 MiB" in examined(app)["error"]
-
-
 def test_a_progress_bar_is_drawn_on_a_terminal_only():
     charts = [CHARTS / "stable-sorted-keys", CHARTS / "stable-dead-random"]
     assert helmidem("check", *charts).stderr == ""

@@ -1,0 +1,36 @@
+"""Checking in this process, and all that a run could show."""
+
+from helmidem import Options, check, reports
+from tests.support.run import chart, manifest
+
+CANARY = "CANARY7x"
+SHOWS_VALUE = {"templates/a.yaml": manifest("ConfigMap", "n-{{ .Values.x }}", v="{{ randAlpha 8 }}")}
+
+
+def every_format(report):
+    return "\n".join(reports.render(report, name) for name in reports.FORMATS)
+
+
+def checked_here(*paths, **options):
+    return check(*paths, options=Options(**{"fix": False, **options}))
+
+
+def failing(folder, action, files=None, **options):
+    """The error of a chart whose one template is this action."""
+    (release,) = checked_here(chart(folder / "app", {"templates/a.yaml": action, **(files or {})}), **options).releases
+    assert release.status == "error"
+    return release.error
+
+
+def application(helm="{}", path="app", more=""):
+    return f"""apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {{name: a}}
+spec:
+  destination: {{namespace: ns}}
+  {more}
+  source:
+    repoURL: http://127.0.0.1:9/r.git
+    path: {path}
+    helm: {helm}
+"""
