@@ -14,3 +14,4 @@ JQ_SECONDS = 1.0  # of processor time, for one expression on one object
 JQ_MEMORY_BYTES = 1024 * MIB
 CAUSES_PER_FIELD = 8
 FIX_RENDERS = 150
+EXPLORE_RENDERS = 300

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from helmidem import limits, yamlio
+from helmidem.credential_names import CONFIDENTIAL
 from helmidem.errors import HelmidemError, LimitError
 from helmidem.model import ValueInput, ValuePath
 
 FLAG_PRECEDENCE = ("--values", "--set-json", "--set", "--set-string", "--set-file", "--set-literal")
-SECRET_NAME = re.compile(r"pass|secret|token|key|credential|salt|cert|crt|auth|dsn|ur[il]|connection|hash", re.I)
+SECRET_NAME = CONFIDENTIAL
 
 
 def merge(*trees: Mapping[str, Any]) -> dict[str, Any]:
@@ -139,9 +140,9 @@ def _setting(name: str, setting: Any) -> Any:
 def secret_texts(tree: Any, secret: bool = False) -> Iterator[str]:
     """The settings that stand under a name like a credential's, in maps and in lists of name and value."""
     if isinstance(tree, Mapping):
-        named = bool(SECRET_NAME.search(str(tree.get("name", ""))))
+        named = bool(CONFIDENTIAL.search(str(tree.get("name", ""))))
         for key, child in tree.items():
-            yield from secret_texts(child, secret or bool(SECRET_NAME.search(key)) or (named and key == "value"))
+            yield from secret_texts(child, secret or bool(CONFIDENTIAL.search(key)) or (named and key == "value"))
     elif isinstance(tree, list):
         for child in tree:
             yield from secret_texts(child, secret)

@@ -88,11 +88,11 @@ def finish(report: Report, format_name: str, output: str | None, fail_on: FailOn
     sys.exit(report.exit_status(fail_on or "error"))
 
 
-def print_report(text: str) -> None:
+def print_report(text: str | bytes) -> None:
     if sys.stdout is None:
         raise HelmidemError("cannot write the report: standard output is closed")
     try:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.write(text.encode(errors="replace") if isinstance(text, str) else text)
         sys.stdout.flush()
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python fails again at exit

@@ -14,6 +14,7 @@ from helmidem.deployers import DEPLOYERS
 from helmidem.errors import HelmidemError, RefusedError
 from helmidem.gate.config_node import ConfigNode
 from helmidem.model import FailOn
+from helmidem.model.options import Cluster
 from helmidem.rules import RULES
 
 VERSION = "1"
@@ -32,6 +33,7 @@ _KEYS = (
     "kube-version",
     "api-versions",
     "charts",
+    "clusters",
     "ignore",
     "accept-partial",
 )
@@ -86,6 +88,7 @@ class Config:
     kube_version: str | None = None
     api_versions: tuple[str, ...] = ()
     charts: tuple[ChartEntry, ...] = ()
+    clusters: tuple[Cluster, ...] = ()
     ignore: tuple[IgnoreEntry, ...] = ()
     accept_partial: tuple[AcceptEntry, ...] = ()
 
@@ -147,6 +150,7 @@ def _config(keys: Mapping[str, ConfigNode], file: Path, boundary: Boundary) -> C
         kube_version=_text(keys, "kube-version"),
         api_versions=tuple(item.text() for item in _items(keys, "api-versions")),
         charts=tuple(_chart_entry(item, folder, boundary) for item in _items(keys, "charts")),
+        clusters=tuple(_cluster(item) for item in _items(keys, "clusters")),
         ignore=tuple(_ignore_entry(item, folder, boundary) for item in _items(keys, "ignore")),
         accept_partial=tuple(_accept_entry(item, folder, boundary) for item in _items(keys, "accept-partial")),
     )
@@ -164,6 +168,19 @@ def _chart_entry(entry: ConfigNode, folder: Path, boundary: Boundary) -> ChartEn
         release=_text(keys, "release"),
         namespace=_text(keys, "namespace"),
         deployers=_deployers(keys),
+    )
+
+
+def _cluster(entry: ConfigNode) -> Cluster:
+    keys = entry.keys(Cluster._fields)
+    if "name" not in keys:
+        raise entry.refused("add the cluster's name to this entry")
+    return Cluster(
+        name=keys["name"].text(),
+        server=_text(keys, "server") or "",
+        project=_text(keys, "project") or "",
+        labels=keys["labels"].texts() if "labels" in keys else {},
+        annotations=keys["annotations"].texts() if "annotations" in keys else {},
     )
 
 

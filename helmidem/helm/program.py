@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -132,12 +132,8 @@ class Helm:
         flags = [f"--api-versions={name}" for name in spec.api_versions]
         if spec.kube_version:
             flags.append(f"--kube-version={spec.kube_version}")
-        for index, value in enumerate(spec.values):
-            copy_of_content = folder / f"{index}.yaml"
-            if value.content is not None:
-                copy_of_content.write_bytes(value.content)
-                names[str(copy_of_content)] = value.argument
-            flags.append(f"{value.flag}={_argument(value, copy_of_content)}")
+        flags += values_flags(spec.values, folder)
+        names |= {str(_copy_in(folder, index)): value.argument for index, value in enumerate(spec.values)}
         try:
             return self.run(*commands.template(chart, spec.name, spec.namespace, flags), env=env, about=about)
         except ProgramError as error:
@@ -145,6 +141,18 @@ class Helm:
             for temporary, name in names.items():
                 reason = reason.replace(temporary, name)
             raise ProgramError(reason) from None
+
+
+def values_flags(inputs: Sequence[ValueInput], folder: Path) -> list[str]:
+    """Helm's flags for these values. What has been read already is written into `folder`."""
+    for index, value in enumerate(inputs):
+        if value.content is not None:
+            _copy_in(folder, index).write_bytes(value.content)
+    return [f"{value.flag}={_argument(value, _copy_in(folder, index))}" for index, value in enumerate(inputs)]
+
+
+def _copy_in(folder: Path, index: int) -> Path:
+    return folder / f"{index}.yaml"
 
 
 def _argument(value: ValueInput, copy_of_content: Path) -> str:

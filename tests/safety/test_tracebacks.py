@@ -67,10 +67,14 @@ def test_ctrl_c_during_start_up(module, tmp_path):
     prelude = f"""
 import os, signal, sys
 signal.signal(signal.SIGINT, signal.default_int_handler)
-sys.addaudithook(lambda event, about: event == "import" and about[0] == {module!r} and signal.raise_signal(signal.SIGINT))
+def press(event, about):
+    if event == "import" and about[0] == {module!r}:
+        signal.raise_signal(signal.SIGINT)
+sys.addaudithook(press)
 """
     ours, terminal = os.openpty()
     done = after(prelude, "check", stable(tmp_path / "app"), stderr=terminal)
+    os.close(terminal)
     assert done.returncode == 128 + signal.SIGINT
     assert os.read(ours, 4096).decode().splitlines() == ["error: interrupted by SIGINT"]
 
