@@ -68,7 +68,7 @@ class SettingsEffect:
         """The Secrets that a controller will make."""
         makers = [resource for resource in self.after.resources() if resource.kind in _MAKES_A_SECRET]
         names = (("spec", "secretName"), ("spec", "target", "name"))
-        return {str(values.dig(maker.body, *name)) for maker in makers for name in names}
+        return {str(found) for maker in makers for name in names if (found := values.dig(maker.body, *name))}
 
     @property
     def generates_once(self) -> bool:

@@ -29,6 +29,7 @@ def as_fix(original: Assessment, solution: Solution) -> ValuesFix:
         leaves=proof.findings,
         unchecked=proof.unchecked,
         controllers=tuple(_controllers(effect)),
+        issued=frozenset(effect.issued),
         formalities=tuple(_formalities(solution)),
         carry_over=carry_over(effect, stopped, original.templates.release.namespace),
     )

@@ -18,6 +18,7 @@ class Role(Enum):
 
     SWITCH = auto()  # right as it stands
     PLACEHOLDER = auto()  # made up: the user's own password, certificate or text must take its place
+    HANDOVER = auto()  # a switch after which the chart's own Secret is the user's, under the same name
     SECRET_NAME = auto()  # of a Secret or ConfigMap that the user makes; any unused name will do
     ISSUER = auto()  # made up: the user's own cert-manager issuer must take its place
 
@@ -34,7 +35,7 @@ class Setting(NamedTuple):
     @property
     def is_supplied(self) -> bool:
         """It stands for something of the user's own."""
-        return self.role is not Role.SWITCH
+        return self.role not in (Role.SWITCH, Role.HANDOVER)
 
 
 class StoredKey(NamedTuple):
@@ -54,6 +55,7 @@ class RenderedField(NamedTuple):
     name: str
     namespace: str
     pointer: str
+    group: str = ""
 
 
 class RequiredSecret(NamedTuple):
@@ -63,6 +65,7 @@ class RequiredSecret(NamedTuple):
     name: str
     namespace: str
     keys: Mapping[str, StoredKey | None]  # each with where its value is now; None: the release has none to copy
+    is_adopted: bool = False  # it is the chart's own until now, and must outlive the upgrade that drops it
 
 
 class CurrentValue(NamedTuple):
@@ -74,6 +77,13 @@ class CurrentValue(NamedTuple):
     as_base64: bool = False  # the chart wants it as a Secret stores it
 
 
+class CopiedCertificate(NamedTuple):
+    """A certificate that the chart generated, and that nothing renews once it is the user's."""
+
+    source: StoredKey
+    days: int  # for which it was made
+
+
 @dataclass(frozen=True, kw_only=True)
 class CarryOver:
     """What a fix takes over from an installed release, and what it cannot."""
@@ -82,7 +92,7 @@ class CarryOver:
     values: tuple[CurrentValue, ...] = ()
     kept: tuple[RenderedField, ...] = ()  # credentials that keep their value, here or in one of `secrets`
     lost: tuple[RenderedField, ...] = ()  # credentials that change once
-    certificates: tuple[StoredKey, ...] = ()  # those that are copied, and that nothing renews from then on
+    certificates: tuple[CopiedCertificate, ...] = ()
     refused: tuple[RenderedField, ...] = ()  # immutable fields that the fix sets
 
 
@@ -111,6 +121,7 @@ class ValuesFix:
     leaves: tuple[Finding, ...] = ()  # what the proof still found
     unchecked: tuple[str, ...] = ()  # what the proof could not find out
     controllers: tuple[Controller, ...] = ()
+    issued: frozenset[str] = frozenset()  # names of the Secrets that they will make
     formalities: tuple[Formality, ...] = ()
     carry_over: CarryOver = CarryOver()
     alternatives: tuple[ValuesFix, ...] = ()

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from helmidem.model import Finding, Fix, NeededSecret
 from helmidem.model.outcome import Outcome
 from helmidem.model.remedy import Controller, Setting, ValuesFix, setting_name
-from helmidem.reports.carry_over import Programs, carry_over_commands
+from helmidem.reports.carry_over import KUBECTL, carry_over_commands
+from helmidem.reports.cautions import cautions
 
 _CONTROLLERS = {
     Controller.CERT_MANAGER: "cert-manager",
@@ -14,11 +15,12 @@ _CONTROLLERS = {
 }
 
 
-def fix_of(outcome: Outcome, programs: Programs = Programs()) -> Fix | None:  # noqa: B008 (it cannot change)
-    return _fix(outcome.remedy.fix, outcome, programs) if outcome.remedy.fix else None
+def fix_of(outcome: Outcome, kubectl: str | None = None) -> Fix | None:
+    """For a release that was read from a cluster, `kubectl` is the shell text that calls kubectl on that cluster."""
+    return _fix(outcome.remedy.fix, outcome, kubectl) if outcome.remedy.fix else None
 
 
-def _fix(found: ValuesFix, outcome: Outcome, programs: Programs) -> Fix:
+def _fix(found: ValuesFix, outcome: Outcome, kubectl: str | None) -> Fix:
     remaining = _remaining(found, outcome)
     gaps = dict.fromkeys([*outcome.release.unresolved, *outcome.unchecked, *found.unchecked])
     leaves = [*map(_in_words, remaining), *(f"whatever was not checked: {gap}" for gap in gaps)]
@@ -27,12 +29,14 @@ def _fix(found: ValuesFix, outcome: Outcome, programs: Programs) -> Fix:
         complete=not leaves,
         values=found.values,
         supply=tuple(_supplied_name(setting) for setting in found.settings if setting.is_supplied),
+        formats={setting_name(setting.path): setting.format for setting in found.settings if setting.format},
         needs=tuple(_needs(found)),
         remaining=tuple(finding.id for finding in remaining),
         leaves=tuple(dict.fromkeys(leaves)),
         secrets=tuple(NeededSecret(secret.name, tuple(secret.keys)) for secret in secrets),
-        keep=tuple(carry_over_commands(found.carry_over, outcome.release, programs)),
-        alternatives=tuple(_fix(other, outcome, programs) for other in found.alternatives),
+        keep=tuple(carry_over_commands(found.carry_over, kubectl or KUBECTL)),
+        cautions=tuple(cautions(found, outcome.release, is_deployed=kubectl is not None)),
+        alternatives=tuple(_fix(other, outcome, kubectl) for other in found.alternatives),
         rehearsal=found.rehearsal,
     )
 

@@ -1,50 +1,136 @@
-"""The shell commands that carry an installed release's credentials over."""
+"""The shell commands that carry an installed release's credentials over.
 
+They fail closed: every key is read before anything is made, nothing is overwritten, and they can be run twice.
+Each step has its own `|| exit`, since a shell ignores `set -e` in a command that is followed by `&&`.
+"""
+
+import re
 import shlex
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from textwrap import indent
 
-from helmidem.model import Release
-from helmidem.model.remedy import CarryOver, RequiredSecret, StoredKey, setting_name
+from helmidem.manifests import pointers
+from helmidem.model.remedy import CarryOver, CurrentValue, RenderedField, RequiredSecret, StoredKey, setting_name
 
-
-class Programs(NamedTuple):
-    """How the commands call kubectl and Helm, as shell text: with the flags that aim them at a cluster."""
-
-    kubectl: str = "kubectl"
-    helm: str = "helm"
-
-
-def carry_over_commands(carry_over: CarryOver, release: Release, programs: Programs) -> Iterator[str]:
-    yield from (_copy(secret, programs) for secret in carry_over.secrets if any(secret.keys.values()))
-    for current in carry_over.values:
-        name, source = setting_name(current.setting), current.source
-        if isinstance(source, StoredKey):
-            command = _get(source, programs).removesuffix(" | base64 -d" if current.as_base64 else "")
-            yield f"{command}  {_comment(f'{name} is inside this' if current.is_part else name)}"
-        else:
-            command = shlex.join(["get", "manifest", release.name, "-n", release.namespace])
-            yield f"{programs.helm} {command}  {_comment(f'{name} is in {source.kind}/{source.name}, at {source.pointer}')}"  # noqa: E501
-    for field in carry_over.lost:
-        yield _comment(f"{field.kind}/{field.name} {field.pointer} cannot be carried over, and changes once")
+KUBECTL = "kubectl"
+# With these, neither Helm nor Argo CD deletes an object that the chart no longer renders.
+_OUTLIVE_THE_CHART = (
+    "helm.sh/resource-policy=keep",
+    "argocd.argoproj.io/sync-options=Prune=false",
+    "argocd.argoproj.io/compare-options=IgnoreExtraneous",
+)
 
 
-def _get(source: StoredKey, programs: Programs) -> str:
-    path = "{.data." + source.key.replace(".", r"\.") + "}"
-    command = shlex.join(["get", source.kind.lower(), source.name, "-n", source.namespace, "-o", f"jsonpath={path}"])
-    return f"{programs.kubectl} {command}" + (" | base64 -d" if source.kind == "Secret" else "")
+def carry_over_commands(carry_over: CarryOver, kubectl: str = KUBECTL) -> Iterator[str]:
+    """Commands that each stand by themselves, and comments. `kubectl` is shell text, with any flags that aim it."""
+    copy = Copy(carry_over.secrets, kubectl)
+    if copy.secrets:
+        making = (line for secret in copy.secrets for line in copy.making(secret))
+        yield subshell([*copy.reading(), *making])
+    yield from (printing(current, kubectl) for current in carry_over.values)
+    yield from map(comment, losses(carry_over))
 
 
-def _copy(secret: RequiredSecret, programs: Programs) -> str:
-    kind = ["secret", "generic"] if secret.kind == "Secret" else ["configmap"]
-    parts = [f"{programs.kubectl} " + shlex.join(["create", *kind, secret.name, "-n", secret.namespace])]
-    if secret.kind == "Secret" and {"tls.crt", "tls.key"} <= secret.keys.keys():
-        parts.append("--type=kubernetes.io/tls")
-    for key, source in secret.keys.items():
-        flag = f"--from-file={key}=" if source else f"--from-literal={key}=REPLACE-ME"
-        parts.append(shlex.quote(flag) + (f"<({_get(source, programs)})" if source else ""))
-    return " \\\n  ".join(parts)
+def losses(carry_over: CarryOver) -> list[str]:
+    places = (f"{lost.kind}/{lost.name} {lost.pointer}" for lost in carry_over.lost)
+    return [f"{place} cannot be carried over, and changes once" for place in places]
 
 
-def _comment(text: str) -> str:
+class Copy:
+    """The lines that copy keys of the chart's own Secrets into those that a fix needs."""
+
+    def __init__(self, secrets: Sequence[RequiredSecret], kubectl: str) -> None:
+        self.secrets = [secret for secret in secrets if any(secret.keys.values())]
+        self._kubectl = kubectl
+        sources = (source for secret in self.secrets for source in secret.keys.values())
+        filled = dict.fromkeys(source for source in sources if source and not source.is_empty)
+        self._variables = {source: f"v{number}" for number, source in enumerate(filled, 1)}
+
+    def reading(self) -> Iterator[str]:
+        """Each value goes into a variable as base64, which no shell alters."""
+        get = f'{self._kubectl} get "$1" -n "$2" -o "jsonpath={{.data.$3}}"'
+        or_stop = '| grep . || stop "$1 in $2 has no $3"'
+        yield 'stop() { echo "stopped: $*" >&2; exit 1; }'
+        yield f"key() {{ {get} {or_stop}; }}"
+        if any(holder.kind != "Secret" for holder in (*self.secrets, *self._variables)):
+            yield f"text() {{ {get} | base64 | tr -d '\\n' {or_stop}; }}"
+        for source, variable in self._variables.items():
+            yield f"{variable}=$({_read(source)}) || exit"
+        for secret in self.secrets:
+            for key in (key for key, source in secret.keys.items() if source is None):
+                variable = variable_for(secret, key)
+                reason = f"the release has no {key} to copy into {secret.name}; set {variable} to its value"
+                yield f'[ -n "${{{variable}-}}" ] || stop {shlex.quote(reason)}'
+
+    def making(self, secret: RequiredSecret) -> Iterator[str]:
+        """One that is there already is left as it is, and must hold the same values."""
+        if secret.is_adopted:
+            annotate = shlex.join(["annotate", "secret", secret.name, "-n", secret.namespace])
+            yield f"{self._kubectl} {annotate} \\\n  {shlex.join(_OUTLIVE_THE_CHART)} || exit"
+            return
+        yield f"{exists(secret, self._kubectl)} ||\n  {self.creating(secret)} || exit"
+        for key, source in secret.keys.items():
+            if source in self._variables:
+                copied = _read(StoredKey(secret.kind, secret.name, secret.namespace, key))
+                reason = shlex.quote(f"{secret.name} already holds another {key}")
+                yield f'[ "$({copied})" = "${self._variables[source]}" ] || stop {reason}'
+
+    def creating(self, secret: RequiredSecret) -> str:
+        """No value is an argument, which other users of the machine could see."""
+        kind = ["secret", "generic"] if secret.kind == "Secret" else ["configmap"]
+        parts = [f"{self._kubectl} {shlex.join(['create', *kind, secret.name, '-n', secret.namespace])}"]
+        if secret.kind == "Secret" and {"tls.crt", "tls.key"} <= secret.keys.keys():
+            parts.append("--type=kubernetes.io/tls")
+        for key, source in secret.keys.items():
+            from_file = shlex.quote(f"--from-file={key}=")
+            if source is None:
+                parts.append(f'{from_file}<(printf %s "${variable_for(secret, key)}")')
+            elif source.is_empty:
+                parts.append(shlex.quote(f"--from-literal={key}="))
+            else:
+                parts.append(f'{from_file}<(echo "${self._variables[source]}" | base64 -d)')
+        return " \\\n    ".join(parts)
+
+
+def variable_for(secret: RequiredSecret, key: str) -> str:
+    """The environment variable that gives a key which the installed release does not have."""
+    return re.sub(r"[^A-Z0-9]", "_", f"new_{secret.name}_{key}".upper())
+
+
+def exists(secret: RequiredSecret, kubectl: str) -> str:
+    return f"{kubectl} {shlex.join(['get', secret.kind.lower(), secret.name, '-n', secret.namespace])} >/dev/null 2>&1"
+
+
+def _read(source: StoredKey) -> str:
+    function = "key" if source.kind == "Secret" else "text"
+    return shlex.join([function, f"{source.kind.lower()}/{source.name}", source.namespace, _escaped(source.key)])
+
+
+def printing(current: CurrentValue, kubectl: str) -> str:
+    """A command that prints the value and nothing else, or fails."""
+    source, name = current.source, setting_name(current.setting)
+    kind = source.kind.lower()
+    if isinstance(source, RenderedField):
+        kind = f"{kind}.{source.group}" if source.group else kind
+        keys = pointers.split(source.pointer)
+        path = "".join(f"[{key}]" if key.isdecimal() else f".{_escaped(key)}" for key in keys)
+    else:
+        path = f".data.{_escaped(source.key)}"
+    get = shlex.join(["get", kind, source.name, "-n", source.namespace, "-o", f"jsonpath={{{path}}}"])
+    is_encoded = source.kind == "Secret" and isinstance(source, StoredKey)
+    decode = " | base64 -d" if is_encoded and not current.as_base64 else ""
+    about = comment(f"{name} is inside this" if current.is_part else name)
+    return f'(v=$({kubectl} {get}) && : "${{v:?not found}}" && printf %s "$v"{decode})  {about}'
+
+
+def _escaped(key: str) -> str:
+    return key.replace(".", r"\.")
+
+
+def subshell(lines: Sequence[str]) -> str:
+    """So that `exit` does not end the user's own shell, and no value stays in it."""
+    return "(\n" + indent("\n".join(lines), "  ") + "\n)"
+
+
+def comment(text: str) -> str:
     return "# " + " ".join(text.split())

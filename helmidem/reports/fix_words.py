@@ -2,48 +2,98 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from textwrap import indent
 from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.model import Fix, ReleaseReport, ValuePath
+from helmidem.model.remedy import SettingPath, setting_name
 
 
 def fix_heading(report: ReleaseReport) -> str:
     assert report.fix
-    effect = "make it idempotent" if report.fix.complete else "stop part of it"
+    effect = "stop part of it"
+    if report.fix.complete:
+        has_ignored = any(finding.ignored for finding in report.findings)
+        effect = "stop all that is not ignored" if has_ignored else "make it idempotent"
     where = f" in {report.release.origin.file}" if report.release.origin else ""
     return f"These values{where} {effect} (proven by rendering)"
+
+
+def rules_heading(report: ReleaseReport) -> str:
+    """What the `ignoreDifferences` rules are for."""
+    standing = (finding for finding in report.findings if not finding.ignored)
+    objects = {(field.kind, field.name) for finding in standing for field in finding.fields}
+    if report.fix and not report.fix.complete:
+        return "Under Argo CD, this in the Application hides the rest"
+    has_ignored = any(finding.ignored for finding in report.findings)
+    if has_ignored and objects.isdisjoint((rule.get("kind"), rule.get("name")) for rule in report.ignore_differences):
+        return "Under Argo CD, what is ignored here stays out of sync; this in the Application hides it"
+    if report.fix:
+        return "Or, under Argo CD, this in the Application hides it"
+    return "Under Argo CD, this in the Application hides it"
 
 
 def values_to_paste(report: ReleaseReport) -> str:
     """The fix's values, as they go into the file that the release was read from."""
     assert report.fix
-    return fix_yaml(report.fix, report.release.origin.values_at if report.release.origin else ())
+    origin, target = report.release.origin, report.release.values_target
+    as_text = bool(origin and origin.values_at and target and target.form == "text")
+    return fix_yaml(report.fix, origin.values_at if origin else (), as_text=as_text)
 
 
-def fix_yaml(fix: Fix, under: ValuePath = ()) -> str:
-    """The values, nested `under` a deployer's keys, with each placeholder marked."""
-    return "\n".join(_yaml_lines(values.nest(under, fix.values), (), len(under), fix)) + "\n"
+def fix_yaml(fix: Fix, under: ValuePath = (), *, as_text: bool = False) -> str:
+    """The values with each placeholder marked, nested `under` a deployer's keys, as a map or as text."""
+    text = "\n".join(_map_lines(fix.values, (), fix)) + "\n"
+    for key in reversed(under):
+        text = f"{_key(key)}{' |' if as_text else ''}\n{indent(text, '  ')}"
+        as_text = False
+    return text
 
 
-def _yaml_lines(tree: Mapping[str, Any], path: ValuePath, skipped: int, fix: Fix) -> Iterator[str]:
-    indent = "  " * len(path)
+def _key(key: str) -> str:
+    return yamlio.dump({key: 0}).removesuffix(" 0\n")
+
+
+def _map_lines(tree: Mapping[str, Any], path: SettingPath, fix: Fix) -> Iterator[str]:
     for key, value in tree.items():
         if isinstance(value, Mapping) and value:
-            yield indent + yamlio.dump({key: 0}).removesuffix(" 0\n")
-            yield from _yaml_lines(value, (*path, key), skipped, fix)
+            yield _key(key)
+            yield from (f"  {line}" for line in _map_lines(value, (*path, key), fix))
+        elif isinstance(value, list) and value:
+            yield _key(key)
+            yield from (f"  {line}" for line in _list_lines(value, (*path, key), fix))
         else:
-            first, *rest = yamlio.dump({key: value}).splitlines()
-            yield indent + first + ("  # yours" if values.dotted((*path, key)[skipped:]) in fix.supply else "")
-            yield from (indent + line for line in rest)
+            yield from _marked({key: value}, (*path, key), fix)
+
+
+def _list_lines(items: list[Any], path: SettingPath, fix: Fix) -> Iterator[str]:
+    for index, item in enumerate(items):
+        if isinstance(item, Mapping) and item:
+            first, *rest = _map_lines(item, (*path, index), fix)
+            yield f"- {first}"
+            yield from (f"  {line}" for line in rest)
+        else:
+            yield from _marked([item], (*path, index), fix)
+
+
+def _marked(entry: object, path: SettingPath, fix: Fix) -> list[str]:
+    first, *rest = yamlio.dump(entry).splitlines()
+    name = setting_name(path)
+    if name in fix.supply:
+        first += f"  # yours: {fix.formats[name]}" if name in fix.formats else "  # yours"
+    return [first, *rest]
 
 
 def fix_in_brief(fix: Fix) -> str:
     settings = []
     for path, value in values.leaves(fix.values):
         name = values.dotted(path)
-        shown = value if isinstance(value, str) else json.dumps(value)
-        settings.append(f"{name}={'…' if name in fix.supply else shown}")
+        if isinstance(value, list) and (inside := [entry for entry in fix.supply if entry.startswith(f"{name}[")]):
+            settings += [f"{entry}=…" for entry in inside]
+        else:
+            shown = value if isinstance(value, str) else json.dumps(value)
+            settings.append(f"{name}={'…' if name in fix.supply else shown}")
     return ", ".join(settings)
 
 
@@ -53,5 +103,6 @@ def about_fix(fix: Fix) -> Iterator[str]:
     if fix.keep:
         yield "on an installed release, keep the current values first:"
         yield from ("  " + command.replace("\n", "\n    ") for command in fix.keep)
+    yield from (f"caution: {caution}" for caution in fix.cautions)
     for other in fix.alternatives:
         yield f"also proven: {fix_in_brief(other)}"

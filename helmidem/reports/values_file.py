@@ -1,5 +1,7 @@
 """The commented values file that `--write-values` writes."""
 
+from textwrap import indent
+
 from helmidem.model import ReleaseReport
 from helmidem.reports import phrases
 from helmidem.reports.fix_words import fix_yaml
@@ -13,7 +15,9 @@ def render(report: ReleaseReport) -> str:
         lines.append('Replace each value marked "yours".')
     lines += [f"Needs {need}." for need in fix.needs]
     lines += [f"Still moves: {left}." for left in fix.leaves]
+    lines += [f"Caution: {caution}." for caution in fix.cautions]
     if fix.keep:
-        lines += ["On an installed release, keep the current values first:", *(f"  {line}" for line in fix.keep)]
+        lines.append("On an installed release, keep the current values first:")
+        lines += [indent(command, "  ") for command in fix.keep]
     comments = phrases.printable("\n".join(lines)).split("\n")
     return "".join(f"# {line}\n" for line in comments) + "\n" + fix_yaml(fix)

@@ -1,0 +1,63 @@
+"""The whole carry-over of some releases as one script, for `helmidem fix --script`."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+from helmidem.model import Release
+from helmidem.model.remedy import ValuesFix, setting_name
+from helmidem.reports.carry_over import KUBECTL, Copy, comment, exists, losses, printing, subshell
+from helmidem.reports.cautions import cautions
+
+_HEAD = """\
+#!/usr/bin/env bash
+# Carries the credentials of installed releases over. Run it before the upgrade, with kubectl aimed at their cluster.
+# It reads every key first, stops if one is missing or empty, overwrites nothing, and can be run twice.
+#
+#   bash SCRIPT           makes the Secrets that the new values name
+#   bash SCRIPT --print   makes nothing, and prints those Secrets as YAML
+#   bash SCRIPT --show    makes nothing, and prints the current values that the placeholders stand for
+#
+# To keep the Secrets in Git with SOPS:
+#   bash SCRIPT --print | sops encrypt --filename-override secrets.yaml --encrypted-regex '^data$' > secrets.yaml
+# To have External Secrets make them: put each key that --print shows into your store, decoded, and write an
+# ExternalSecret whose target.name is the Secret's name. Then run this script to check that the values are the same.
+
+mode=${1-make}
+case $mode in make | --print | --show) ;; *) echo "usage: bash $0 [--print | --show]" >&2; exit 2 ;; esac
+"""
+
+
+def carry_over_script(fixes: Sequence[tuple[Release, ValuesFix]], kubectl: str = KUBECTL) -> str:
+    lines = [_HEAD]
+    for release, fix in fixes:
+        lines.append(comment(f"Release {release.name} in the namespace {release.namespace}"))
+        lines += map(comment, [*cautions(fix, release, is_deployed=False), *losses(fix.carry_over)])
+    current = [value for _, fix in fixes for value in fix.carry_over.values]
+    secrets = [secret for _, fix in fixes for secret in fix.carry_over.secrets]
+    copy = Copy(secrets, kubectl)
+    lines += ["", *copy.reading()]
+    lines += [f"{subshell([printing(value, kubectl)])} >/dev/null || exit" for value in current]
+
+    show = []
+    for value in current:
+        show += [f"echo {shlex.quote(setting_name(value.setting) + ':')}", printing(value, kubectl), "echo"]
+    lines += _only_for("--show", show)
+    as_yaml = [f"echo ---\n{copy.creating(secret)} --dry-run=client -o yaml || exit" for secret in copy.secrets]
+    lines += _only_for("--print", as_yaml)
+
+    for secret in secrets:
+        if secret not in copy.secrets:
+            reason = f"the release has nothing to copy into {secret.name}; make it in {secret.namespace} first"
+            lines.append(f"{exists(secret, kubectl)} || stop {shlex.quote(reason)}")
+    lines += [line for secret in copy.secrets for line in copy.making(secret)]
+    for value in current:
+        reminder = f"{setting_name(value.setting)} must keep its current value, which --show prints"
+        lines.append(f"echo {shlex.quote(reminder)}")
+    return "\n".join(lines) + "\n"
+
+
+def _only_for(mode: str, lines: Sequence[str]) -> Iterator[str]:
+    yield f'if [ "$mode" = {mode} ]; then'
+    yield indent("\n".join([*lines, "exit 0"]), "  ")
+    yield "fi"
