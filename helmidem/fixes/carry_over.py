@@ -1,39 +1,52 @@
 """How an installed release keeps its credentials when a fix is applied, and which ones it cannot keep."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from helmidem.analysis.judging.consequences import changes_data
-from helmidem.fixes.effect import SettingsEffect
+from helmidem.analysis.judging.consequences import changes_data, is_refused
+from helmidem.fixes.certificates import certificates_in
+from helmidem.fixes.effect import SettingsEffect, plain_text
 from helmidem.fixes.required_secrets import required_secrets, stored_key
 from helmidem.manifests import pointers
-from helmidem.manifests.compare import Difference, Spot, value_at
+from helmidem.manifests.compare import Difference, value_at
 from helmidem.manifests.credentials import is_credential
-from helmidem.manifests.describe import decoded, is_base64_field
+from helmidem.manifests.describe import is_base64_field
 from helmidem.manifests.render import Resource
-from helmidem.model.remedy import CarryOver, CurrentValue, RenderedField, Role, Setting, StoredKey
+from helmidem.model.remedy import CarryOver, CopiedCertificate, CurrentValue, RenderedField, Role, Setting, StoredKey
 
 
-class _Landing(NamedTuple):
-    """A field that moved, and in which the fixed chart puts a placeholder. Tuples sort the best to read first."""
+class Landing(NamedTuple):
+    """A field that moved, and in which the fixed chart puts a placeholder."""
 
-    is_part: bool
-    is_outside_data: bool
-    spot: Spot
+    difference: Difference
+    holder: Resource  # as the fixed chart renders it
+    is_part: bool  # of a longer text
     as_base64: bool
 
 
-def carry_over(effect: SettingsEffect, stopped: Mapping[Spot, Difference], namespace: str) -> CarryOver:
+def landings(placeholder: str, effect: SettingsEffect, stopped: Iterable[Difference]) -> list[Landing]:
+    """The easiest to read first."""
+    found = []
+    for difference in stopped:
+        spot, holder = difference.spot, effect.after_by_key.get(difference.resource.key)
+        if holder and difference.resource.key in effect.before_by_key and spot.change == "value":
+            stored, plain = str(value_at(holder, spot.pointer)).strip(), plain_text(holder, spot.pointer).strip()
+            if placeholder in stored or placeholder in plain:
+                as_base64 = stored == placeholder and is_base64_field(spot.kind, spot.pointer)
+                found.append(Landing(difference, holder, placeholder not in (stored, plain), as_base64))
+    return sorted(found, key=lambda place: (place.is_part, not changes_data(place.difference), place.difference.spot))
+
+
+def carry_over(effect: SettingsEffect, stopped: Sequence[Difference], namespace: str) -> CarryOver:
     return _Planner(effect, stopped, namespace).plan()
 
 
 class _Planner:
     """Follows each credential from the render without a fix to the one with it."""
 
-    def __init__(self, effect: SettingsEffect, stopped: Mapping[Spot, Difference], namespace: str) -> None:
+    def __init__(self, effect: SettingsEffect, stopped: Sequence[Difference], namespace: str) -> None:
         self._effect, self._stopped, self._namespace = effect, stopped, namespace
-        self._before = {resource.key: resource for resource in effect.before.resources()}
-        self._after = {resource.key: resource for resource in effect.after.resources()}
+        self._before = effect.before_by_key
 
     def plan(self) -> CarryOver:
         secrets = required_secrets(self._effect, self._namespace)
@@ -41,44 +54,43 @@ class _Planner:
         current = [value for setting in placeholders if (value := self._current_value(setting))]
         sources: list[StoredKey | RenderedField] = [value.source for value in current]
         sources += [source for secret in secrets for source in secret.keys.values() if source]
-        carried = [text for text in map(self._text_at, sources) if text]
+        carried = {source: text for source in sources if (text := self._text_at(source).strip())}
         kept, lost = [], []
         for field, text in self._credentials():
-            if any(other in text or text in other for other in carried):
+            if any(other in text or text in other for other in carried.values()):
                 kept.append(field)
             else:
                 lost.append(field)
-        return CarryOver(secrets=tuple(secrets), values=tuple(current), kept=tuple(kept), lost=tuple(lost))
+        refused = (self._field(move.resource, move.spot.pointer) for move in self._stopped if is_refused(move))
+        return CarryOver(
+            secrets=tuple(secrets),
+            values=tuple(current),
+            kept=tuple(kept),
+            lost=tuple(lost),
+            certificates=tuple(_first_to_expire(carried)),
+            refused=tuple(refused),
+        )
 
     def _current_value(self, setting: Setting) -> CurrentValue | None:
         """Where the fixed chart puts this placeholder is where the installed release holds the value."""
-        landing = min(self._landings(str(setting.value)), default=None)
+        landing = next(iter(landings(str(setting.value).strip(), self._effect, self._stopped)), None)
         if landing is None:
             return None
-        old = self._before[self._stopped[landing.spot].resource.key]
-        if landing.is_outside_data:
-            return CurrentValue(setting.path, self._field(old, landing.spot.pointer), landing.is_part)
-        _, key = pointers.split(landing.spot.pointer)
+        old, pointer = self._before[landing.holder.key], landing.difference.spot.pointer
+        if not changes_data(landing.difference):
+            return CurrentValue(setting.path, self._field(old, pointer), landing.is_part, landing.as_base64)
+        _, key = pointers.split(pointer)
         return CurrentValue(setting.path, stored_key(old, key, self._namespace), landing.is_part, landing.as_base64)
 
-    def _landings(self, placeholder: str) -> Iterator[_Landing]:
-        for spot, difference in self._stopped.items():
-            if difference.resource.key in self._before and spot.change == "value":
-                new = self._after.get(difference.resource.key)
-                stored, plain = str(value_at(new, spot.pointer)), _plain_text(new, spot.pointer)
-                if placeholder in stored or placeholder in plain:
-                    as_base64 = stored == placeholder and is_base64_field(spot.kind, spot.pointer)
-                    yield _Landing(placeholder not in (stored, plain), not changes_data(difference), spot, as_base64)
-
     def _credentials(self) -> Iterator[tuple[RenderedField, str]]:
-        for spot in sorted(self._stopped):
-            difference = self._stopped[spot]
-            old = self._before.get(difference.resource.key)
-            if old and is_credential(difference) and (text := _plain_text(old, spot.pointer)):
-                yield self._field(old, spot.pointer), text
+        for difference in self._stopped:
+            old, pointer = self._before.get(difference.resource.key), difference.spot.pointer
+            if old and is_credential(difference) and (text := plain_text(old, pointer).strip()):
+                yield self._field(old, pointer), text
 
     def _field(self, resource: Resource, pointer: str) -> RenderedField:
-        return RenderedField(resource.kind, resource.name, resource.namespace or self._namespace, pointer)
+        namespace = resource.namespace or self._namespace
+        return RenderedField(resource.kind, resource.name, namespace, pointer, resource.group)
 
     def _text_at(self, source: StoredKey | RenderedField) -> str:
         holder = next(
@@ -88,13 +100,17 @@ class _Planner:
             and (resource.namespace or self._namespace) == source.namespace
         )
         if isinstance(source, RenderedField):
-            return _plain_text(holder, source.pointer)
-        texts = (_plain_text(holder, pointers.join(section, source.key)) for section in ("/stringData", "/data"))
+            return plain_text(holder, source.pointer)
+        texts = (plain_text(holder, pointers.join(section, source.key)) for section in ("/stringData", "/data"))
         return next(filter(None, texts), "")
 
 
-def _plain_text(resource: Resource | None, pointer: str) -> str:
-    value = value_at(resource, pointer)
-    if not resource or value is pointers.MISSING:
-        return ""
-    return (decoded(str(value)) or "") if is_base64_field(resource.kind, pointer) else str(value)
+def _first_to_expire(carried: dict[StoredKey | RenderedField, str]) -> Iterator[CopiedCertificate]:
+    """One for each Secret."""
+    by_holder: dict[tuple[str, str], list[CopiedCertificate]] = {}
+    for source, text in carried.items():
+        if isinstance(source, StoredKey):
+            for certificate in certificates_in(text):
+                copied = CopiedCertificate(source, certificate.days)
+                by_holder.setdefault((source.namespace, source.name), []).append(copied)
+    return (min(copies, key=lambda copied: copied.days) for copies in by_holder.values())

@@ -25,10 +25,11 @@ class Solution(NamedTuple):
 
     proof: Assessment
     choices: Sequence[Choice] = ()
+    for_the_cluster: Sequence[Setting] = ()  # what stops faults of the applied objects
 
     @property
     def settings(self) -> list[Setting]:
-        return settings_of(self.choices)
+        return [*settings_of(self.choices), *self.for_the_cluster]
 
 
 def settings_of(choices: Sequence[Choice]) -> list[Setting]:

@@ -1,13 +1,16 @@
 """What some settings do to a render."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from helmidem import values
 from helmidem.analysis.tracing.blame import Spots
-from helmidem.manifests import workloads
-from helmidem.manifests.compare import Difference, Spot, changed_pairs, compare
-from helmidem.manifests.render import Render, Resource
+from helmidem.manifests import pointers, workloads
+from helmidem.manifests.compare import Difference, Spot, changed_pairs, compare, value_at
+from helmidem.manifests.describe import decoded, is_base64_field
+from helmidem.manifests.render import Render, Resource, ResourceKey
+from helmidem.model.harm import Harm, HarmKind
 from helmidem.model.remedy import Role, Setting
 
 HOLDS_DATA = ("Secret", "ConfigMap")
@@ -29,6 +32,14 @@ class SettingsEffect:
         return compare(self.before, self.after)
 
     @cached_property
+    def before_by_key(self) -> dict[ResourceKey, Resource]:
+        return {resource.key: resource for resource in self.before.resources()}
+
+    @cached_property
+    def after_by_key(self) -> dict[ResourceKey, Resource]:
+        return {resource.key: resource for resource in self.after.resources()}
+
+    @cached_property
     def moving_spots(self) -> Spots:
         return Spots(difference.spot for difference in self.moving)
 
@@ -43,6 +54,10 @@ class SettingsEffect:
     def secret_names(self) -> list[str]:
         """Of the Secrets and ConfigMaps that the settings name."""
         return [str(setting.value) for setting in self.settings if setting.role is Role.SECRET_NAME]
+
+    @cached_property
+    def placeholders(self) -> list[str]:
+        return [str(setting.value).strip() for setting in self.settings if setting.role is Role.PLACEHOLDER]
 
     @cached_property
     def new_uses(self) -> list[tuple[Resource | None, Resource, workloads.Use]]:
@@ -64,6 +79,22 @@ class SettingsEffect:
         ]
 
     @cached_property
+    def adopted(self) -> list[Resource]:
+        """The Secrets that a switch leaves to the user, and that the release goes on naming."""
+        if not any(setting.role is Role.HANDOVER for setting in self.settings):
+            return []
+        gone = (secret for secret in self.given_up if secret.key not in self.after_by_key)
+        return [secret for secret in gone if secret.name not in self.issued and self._is_named(secret)]
+
+    def _is_named(self, secret: Resource) -> bool:
+        word = re.compile(rf"(?i)secret.*(?<![\w.-]){re.escape(secret.name)}(?![\w.-])")
+        return any(
+            word.search(user.text) or any(use.target == ("Secret", secret.name) for use in workloads.uses(user))
+            for user in self.after.resources()
+            if user.group != "rbac.authorization.k8s.io"
+        )
+
+    @cached_property
     def issued(self) -> set[str]:
         """The Secrets that a controller will make."""
         makers = [resource for resource in self.after.resources() if resource.kind in _MAKES_A_SECRET]
@@ -78,3 +109,16 @@ class SettingsEffect:
     def controlled(self) -> bool:
         """Something in the cluster now makes what the chart made."""
         return self.generates_once or self.adds(*_MAKES_A_SECRET)
+
+
+def harm_to(kind: HarmKind, resource: Resource, pointer: str = "", *, landmark: str = "", value: str = "") -> Harm:
+    landmark = landmark or "".join(pointers.split(pointer)[-1:])
+    return Harm(kind, resource.kind, resource.name, pointer, resource.source, landmark, value)
+
+
+def plain_text(resource: Resource | None, pointer: str) -> str:
+    """What stands at the pointer, out of base64 where the field is in it."""
+    value = value_at(resource, pointer)
+    if not resource or value is pointers.MISSING:
+        return ""
+    return (decoded(str(value)) or "") if is_base64_field(resource.kind, pointer) else str(value)

@@ -6,32 +6,41 @@ from helmidem.analysis.assess import Assessment
 from helmidem.fixes.carry_over import carry_over
 from helmidem.fixes.choices import Solution
 from helmidem.fixes.effect import SettingsEffect
+from helmidem.fixes.formats import format_of
 from helmidem.fixes.settings import tree_of
+from helmidem.fixes.values_comments import comment_on
 from helmidem.model.remedy import Controller, Formality, Role, Setting, ValuesFix, setting_name
 
 
 def as_fix(original: Assessment, solution: Solution) -> ValuesFix:
     settings = [setting._replace(fallbacks=()) for setting in sorted(solution.settings, key=_place_in_a_file)]
-    proof = solution.proof
+    proof, templates = solution.proof, original.templates
     effect = SettingsEffect(original.render, proof.render, settings, ())
     stops = {finding.id for finding in original.findings} - {finding.id for finding in proof.findings}
-    stopped = {
+    by_spot = {
         spot: difference
         for finding, culprit in original.culprits.items()
         # A controller or a Job makes certificates anew, by design.
         if finding in stops and not (effect.controlled and culprit.makes_certificates)
         for spot, difference in culprit.differences.items()
     }
+    stopped = [by_spot[spot] for spot in sorted(by_spot)]
+
+    def with_format(setting: Setting) -> Setting:
+        if setting.role is not Role.PLACEHOLDER:
+            return setting
+        return setting._replace(format=format_of(setting, effect, stopped, comment_on(setting.path, templates)))
+
     return ValuesFix(
-        settings=tuple(settings),
-        values=tree_of(settings),
+        settings=tuple(map(with_format, settings)),
+        values=tree_of(settings, templates.settings),
         stops=frozenset(stops),
         leaves=proof.findings,
         unchecked=proof.unchecked,
         controllers=tuple(_controllers(effect)),
         issued=frozenset(effect.issued),
         formalities=tuple(_formalities(solution)),
-        carry_over=carry_over(effect, stopped, original.templates.release.namespace),
+        carry_over=carry_over(effect, stopped, templates.release.namespace),
     )
 
 

@@ -33,10 +33,14 @@ class Guess(Enum):
     PROTECTS = 2, r"(auth\w*|tls|ssl|https|secur\w*|encrypt\w*|rbac|verif\w*|password|token|policy)(\.?enabled?)?$"
     WEAKENS = (
         2,
-        r"allow|insecure|skip|anonymous|unsafe|plaintext|disable\w*(auth|tls|ssl|sec)|^no(auth|tls|ssl)|dev|diagnostic",
+        r"allow|insecure|anonymous|unsafe|plaintext|(disable|skip)\w*(auth|tls|ssl|sec|verif|valid|check|cert)"
+        r"|(auth|tls|ssl|verif\w*)\.?(skip|disable)|^no(auth|tls|ssl)|dev(?!ice)|diagnostic",
     )
     CERT_MANAGER = 2, r"cert-?manager"
-    HANDS_OVER = 2, r"existing|external$"
+    HANDS_OVER = 2, r"existing|external(secrets?)?(\.enabled?)?$|(own|provided|custom|manual)\w*(secret|cert|tls)|^byo"
+    GENERATES = 2, r"(generate|create|random)\w*(password|token|secret)"
+    # A field, a flag or a variable of a rendered object, without its dashes and underscores.
+    FIELD_NAMES_A_SECRET = 2, r"secret(key)?(name|ref(\.name)?)$|secret\.name$|(existing|tls|ssl|cert\w*|ca)secret$"
     # The settings of a mode, such as `method: cronJob`.
     MODE_OFF = 1, r"^(none|no|off|false|disabled?|plain(text)?|insecure|http|trust|anonymous)$"
     MODE_SECRET = 1, r"secret|existing|external|manual"

@@ -1,106 +1,151 @@
 """Mending a candidate that fails or does harm: with a companion beside it, or its placeholders in another form."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from helmidem import values
 from helmidem.analysis.judging.findings import Culprit
-from helmidem.fixes.candidates import is_empty, settable
-from helmidem.fixes.influences import Influences, in_templates_of, is_refusal, named_by
-from helmidem.fixes.key_names import Guess
+from helmidem.fixes.candidates import flipped, settable
+from helmidem.fixes.harms.forms import is_valid_name
+from helmidem.fixes.influences import Influences, after_landmark, in_templates_of, is_refusal, named_by
+from helmidem.fixes.key_names import Guess, switch_name
 from helmidem.fixes.placeholders import placeholder
-from helmidem.fixes.settings import PLACEHOLDER, Candidate, Route, next_form
+from helmidem.fixes.settings import Candidate, Route, is_empty, next_form, value_in
 from helmidem.fixes.trials import Attempt, Stage
 from helmidem.model.harm import Cure, Harm, HarmKind
-from helmidem.model.remedy import Role, Setting
-from helmidem.templates.template_set import TemplateSet
+from helmidem.model.remedy import Role, Setting, SettingPath
 
 _FITTING_FORM: dict[HarmKind, Callable[[Setting], bool]] = {
     HarmKind.TAKEN_FOR_A_NAME: lambda form: form.role is Role.SECRET_NAME,
     HarmKind.TAKEN_FOR_THE_SECRET: lambda form: form.role is Role.PLACEHOLDER,
-    HarmKind.INVALID_NAME: lambda form: form.value == PLACEHOLDER.lower(),
+    HarmKind.INVALID_NAME: lambda form: is_valid_name(str(form.value)),
     HarmKind.NOT_BASE64: lambda form: bool(re.fullmatch("[A-Za-z0-9+/=]+", str(form.value))),
 }
+_LEAVES_NO_SECRET = (HarmKind.NOBODY_MAKES, HarmKind.NO_SUCCESSOR, HarmKind.LOSES_CA)
+_MOST_GUESSES = 3  # companions of one kind that are tried one by one
 
 
-def mended(stage: Stage, candidate: Candidate, attempt: Attempt, culprit: Culprit) -> Candidate | None:
-    if attempt.failure:
-        return _after_failure(stage, candidate, attempt.failure, culprit)
-    assert attempt.harm
-    if not attempt.stopped or attempt.harm.kind.cure is Cure.NONE:
-        return None
-    if attempt.harm.kind.cure is Cure.ANOTHER_FORM:
-        reshaped = _placeholders(candidate) or list(candidate.settings)
-        return _in_next_form(candidate, reshaped, _FITTING_FORM[attempt.harm.kind])
-    return _with_companions(stage, candidate, attempt.harm, culprit)
+class Mender:
+    """The ways to mend one rejected candidate, the likeliest first."""
+
+    def __init__(self, stage: Stage, candidate: Candidate, culprit: Culprit) -> None:
+        self._candidate, self._culprit = candidate, culprit
+        self._templates = stage.assessment.templates
+        self._taken = {setting.path for setting in (*stage.settings, *candidate.settings)}
+        self._placeholders = [setting for setting in candidate.settings if setting.role is Role.PLACEHOLDER]
+
+    def after(self, attempt: Attempt) -> Iterator[Candidate]:
+        harm = attempt.harm
+        if attempt.failure:
+            yield from self._after_failure(attempt.failure)
+        elif harm and attempt.stopped and harm.kind.cure is Cure.ANOTHER_FORM:
+            named = [setting for setting in self._candidate.settings if str(setting.value).strip() in harm.value]
+            yield from self._in_next_form(named or self._placeholders, _FITTING_FORM[harm.kind])
+        elif harm and attempt.stopped and harm.kind.cure is Cure.COMPANION:
+            yield from self._after_harm(harm)
+
+    def _after_failure(self, failure: str) -> Iterator[Candidate]:
+        """A chart's own refusal asks for a value, unless it names only a placeholder: then it objects to the form."""
+        named = named_by(failure, self._templates)
+        in_message = {path for path, distance in named.items() if distance == 0}
+        objects = in_message <= self._taken and any(setting.path in in_message for setting in self._placeholders)
+        if not objects and (is_refusal(failure) or not self._placeholders):
+            nearest = self._nearest(self._unset(named))
+            yield from self._with_all(nearest)
+            yield from self._with_each(nearest if len(nearest) > 1 else [])
+            switches = (path for path in named if isinstance(value_in(self._templates.settings, path), bool))
+            yield from self._with_switch(sorted(switches, key=named.__getitem__))
+        yield from self._in_next_form(self._placeholders, lambda _: True)
+
+    def _after_harm(self, harm: Harm) -> Iterator[Candidate]:
+        near_the_field = self._unset(after_landmark(harm.source, harm.landmark, self._templates))
+        in_order = self._settings_for(sorted(near_the_field, key=near_the_field.__getitem__))
+        if harm.kind in (HarmKind.EMPTIES_REFERENCE, HarmKind.NOBODY_MAKES):
+            yield from self._with_each([name for setting in in_order if (name := _as_secret_name(setting))][:1])
+        siblings = self._settings_for(self._siblings(harm))
+        yield from self._with_all(siblings)
+        if harm.kind is HarmKind.EMPTIES:
+            material = filter(Guess.CREDENTIAL.fits, self._unset(in_templates_of(self._culprit, self._templates)))
+            yield from self._with_all(self._settings_for(list(material)))
+            yield from self._with_each(in_order)
+        if harm.kind in _LEAVES_NO_SECRET and not self._candidate.lead.is_supplied:
+            yield from self._with_switch([path for path in self._beside_the_lead() if _brings_a_secret(path)])
+            yield from self._in_next_form(list(self._candidate.settings), lambda form: form.role is Role.HANDOVER)
+        yield from self._with_each(siblings if len(siblings) > 1 else [])
+
+    def _in_next_form(self, which: list[Setting], fits: Callable[[Setting], bool]) -> Iterator[Candidate]:
+        candidate = self._candidate
+        settings = tuple(next_form(setting, fits) if setting in which else setting for setting in candidate.settings)
+        if settings != candidate.settings:
+            yield candidate._replace(settings=settings)
+
+    def _with_all(self, companions: list[Setting]) -> Iterator[Candidate]:
+        if companions:
+            yield self._candidate.plus(*companions)
+
+    def _with_each(self, companions: list[Setting]) -> Iterator[Candidate]:
+        return map(self._candidate.plus, companions[:_MOST_GUESSES])
+
+    def _with_switch(self, paths: list[SettingPath]) -> Iterator[Candidate]:
+        route = self._candidate.route
+        untaken = (path for path in paths if path not in self._taken)
+        for switch in [switch for path in untaken for switch in flipped(path, route, self._templates)][:_MOST_GUESSES]:
+            yield self._candidate.plus(switch.lead)._replace(route=min(route, switch.route))
+
+    def _unset(self, wanted: Influences) -> Influences:
+        can_be_set = settable(wanted, self._templates).items()
+        return {
+            path: distance
+            for path, distance in can_be_set
+            if path not in self._taken and is_empty(value_in(self._templates.settings, path))
+        }
+
+    def _settings_for(self, paths: list[SettingPath]) -> list[Setting]:
+        return [setting for path in paths if (setting := placeholder(path, self._culprit, self._templates))]
+
+    def _nearest(self, wanted: Influences) -> list[Setting]:
+        for distance in sorted(set(wanted.values())):
+            if found := self._settings_for([path for path in wanted if wanted[path] == distance]):
+                return found
+        return []
+
+    def _parents(self) -> list[SettingPath]:
+        """The maps that hold the candidate's first value, the innermost first."""
+        path = self._candidate.lead.path
+        return [path[:-1], path[:-2]] if len(path) > 2 else [path[:-1]]
+
+    def _children(self, parent: SettingPath, depth: int = 2) -> list[SettingPath]:
+        leaves = values.leaves(value_in(self._templates.settings, parent) or {})
+        return [(*parent, *inner) for inner, _ in leaves if len(inner) <= depth]
+
+    def _beside_the_lead(self) -> list[SettingPath]:
+        """The switches that are off, from the nearest to those at the top of the chart."""
+        path = self._candidate.lead.path
+        near = (child for depth in reversed(range(len(path))) for child in self._children(path[:depth], 3))
+        return [child for child in dict.fromkeys(near) if value_in(self._templates.settings, child) is False]
+
+    def _siblings(self, harm: Harm) -> list[SettingPath]:
+        """The values beside a switch that could name a Secret or a CA for it, or an issuer for a controller.
+
+        They are empty, or hold the very name that the harm is about.
+        """
+        wanted = Guess.ISSUER if self._candidate.route == Route.CONTROLLER else Guess.CA_BUNDLE
+        for parent in self._parents():
+            found = [
+                path
+                for path in self._children(parent)
+                if wanted.fits(path) or (Guess.SECRET_NAME.fits(path) and Guess.ABOUT_A_SECRET.fits(path))
+                if value_in(self._templates.settings, path) in (None, "", {}, harm.value)
+            ]
+            if found:
+                return [path for path in found if path not in self._taken]
+        return []
 
 
-def _after_failure(stage: Stage, candidate: Candidate, failure: str, culprit: Culprit) -> Candidate | None:
-    """A chart's own refusal asks for a value, unless it names a placeholder: then it objects to the form."""
-    templates = stage.assessment.templates
-    if is_refusal(failure):
-        named = named_by(failure, templates)
-        untaken = _untaken(named, stage, candidate)
-        unset = {path: far for path, far in untaken.items() if is_empty(values.dig(templates.settings, *path))}
-        objected_to = {path for path, distance in named.items() if distance == 0}
-        objects = any(setting.path in objected_to for setting in _placeholders(candidate)) and 0 not in untaken.values()
-        if not objects and (more := _nearest(settable(untaken, templates), unset, culprit, templates)):
-            return candidate._replace(settings=(*candidate.settings, *more))
-    return _in_next_form(candidate, _placeholders(candidate), lambda _: True)
+def _as_secret_name(setting: Setting) -> Setting | None:
+    forms = (setting, *setting.fallbacks)
+    return next((form for form in forms if form.role is Role.SECRET_NAME), None)
 
 
-def _with_companions(stage: Stage, candidate: Candidate, harm: Harm, culprit: Culprit) -> Candidate | None:
-    templates = stage.assessment.templates
-    wanted = _siblings(candidate, templates, harm)
-    if harm.kind is HarmKind.EMPTIES and wanted.keys() <= {setting.path for setting in candidate.settings}:
-        wanted = _material(culprit, templates)
-    untaken = settable(_untaken(wanted, stage, candidate), templates)
-    more = _nearest(untaken, untaken, culprit, templates)
-    return candidate._replace(settings=(*candidate.settings, *more)) if more else None
-
-
-def _placeholders(candidate: Candidate) -> list[Setting]:
-    return [setting for setting in candidate.settings if setting.role is Role.PLACEHOLDER]
-
-
-def _in_next_form(candidate: Candidate, which: list[Setting], fits: Callable[[Setting], bool]) -> Candidate | None:
-    settings = tuple(next_form(setting, fits) if setting in which else setting for setting in candidate.settings)
-    return candidate._replace(settings=settings) if settings != candidate.settings else None
-
-
-def _untaken(wanted: Influences, stage: Stage, candidate: Candidate) -> Influences:
-    taken = {setting.path for setting in (*stage.settings, *candidate.settings)}
-    return {path: distance for path, distance in wanted.items() if path not in taken}
-
-
-def _nearest(wanted: Influences, unset: Influences, culprit: Culprit, templates: TemplateSet) -> list[Setting]:
-    """Placeholders for the nearest of these values."""
-    wanted = {p: d for p, d in wanted.items() if p in unset or is_empty(values.dig(templates.settings, *p))}
-    found = [(far, setting) for path, far in wanted.items() if (setting := placeholder(path, culprit, templates))]
-    nearest = min((distance for distance, _ in found), default=0)
-    return [setting for distance, setting in found if distance == nearest]
-
-
-def _siblings(switch: Candidate, templates: TemplateSet, harm: Harm) -> Influences:
-    """The values beside a switch that could name a Secret or a CA for it, or an issuer for a controller.
-
-    They are empty, or hold the very name that the harm is about.
-    """
-    path = tuple(map(str, switch.lead.path))
-    wanted = Guess.ISSUER if switch.route == Route.CONTROLLER else Guess.CA_BUNDLE
-    for parent in (path[:-1], path[:-2]) if len(path) > 2 else (path[:-1],):
-        found = {}
-        for inner, current in values.leaves(values.dig(templates.settings, *parent) or {}):
-            sibling = (*parent, *inner)
-            fits = wanted.fits(sibling) or (Guess.SECRET_NAME.fits(sibling) and Guess.ABOUT_A_SECRET.fits(sibling))
-            if fits and len(inner) <= 2 and (is_empty(current) or current == harm.name):
-                found[sibling] = 0
-        if found:
-            return found
-    return {}
-
-
-def _material(culprit: Culprit, templates: TemplateSet) -> Influences:
-    """The credentials that the moving objects take from the values once they no longer generate them."""
-    empty = (path for path in in_templates_of(culprit, templates) if is_empty(values.dig(templates.settings, *path)))
-    return {path: 0 for path in empty if Guess.CREDENTIAL.fits(path)}
+def _brings_a_secret(switch: SettingPath) -> bool:
+    return Guess.CERT_MANAGER.fits(switch_name(switch)) or Guess.HANDS_OVER.fits(switch_name(switch))

@@ -2,8 +2,9 @@
 
 import shlex
 
-from helmidem import values
 from helmidem.fixes.influences import is_refusal, named_by
+from helmidem.fixes.settings import value_in
+from helmidem.model.remedy import setting_name
 from helmidem.templates.template_set import TemplateSet
 
 _NAMED_AT_MOST = 3
@@ -13,9 +14,9 @@ def with_flag_to_pass(reason: str, templates: TemplateSet) -> str:
     if not is_refusal(reason):
         return reason
     named = named_by(reason, templates)
-    empty = {path: far for path, far in named.items() if values.dig(templates.settings, *path) in (None, "", [], {})}
+    empty = {path: far for path, far in named.items() if value_in(templates.settings, path) in (None, "", [], {})}
     nearest = [path for path, distance in empty.items() if distance == min(empty.values())]
     if not nearest or (len(nearest) > _NAMED_AT_MOST and empty[nearest[0]]):
         return f"{reason}\npass the values that it asks for with -f FILE or --set"
-    flags = " or ".join(f"--set {shlex.quote(values.dotted(path))}=VALUE" for path in nearest[:_NAMED_AT_MOST])
+    flags = " or ".join(f"--set {shlex.quote(setting_name(path))}=VALUE" for path in nearest[:_NAMED_AT_MOST])
     return f"{reason}\npass {flags}, or a values file with -f"

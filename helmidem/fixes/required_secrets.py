@@ -41,7 +41,12 @@ class _Successors:
                 left = [key for old in self._made.values() for key in self._given_up(old) if key not in placed]
                 namespace = left[0].namespace if left else self._namespace
                 found["Secret", name, namespace] = {source.key: source for source in left}
-        return [RequiredSecret(*identity, found[identity]) for identity in sorted(found)]
+        new = [RequiredSecret(*identity, found[identity]) for identity in sorted(found)]
+        return [*new, *map(self._adopted, self._effect.adopted)]
+
+    def _adopted(self, secret: Resource) -> RequiredSecret:
+        keys: _Keys = {source.key: source for source in self._keys(secret)}
+        return RequiredSecret("Secret", secret.name, secret.namespace or self._namespace, keys, is_adopted=True)
 
     def _used_by_workloads(self, names: set[str]) -> dict[_Identity, _Keys]:
         """Keys that a workload names come first. A Secret that is taken whole gets what they leave."""
@@ -52,8 +57,9 @@ class _Successors:
             keys = found.setdefault((use.kind, use.name, new.namespace or self._namespace), {})
             if use.key:
                 source = self._source_of_key(use, use.key, old)
-                keys[use.key] = keys.get(use.key) or source
-                taken_by[source] = use.name
+                if source or not use.optional:
+                    keys[use.key] = keys.get(use.key) or source
+                    taken_by[source] = use.name
         for old, new, use in uses:
             keys = found[use.kind, use.name, new.namespace or self._namespace]
             if not use.key:

@@ -1,22 +1,30 @@
 """One round of the search: each finding's best candidate in turn, until it is stopped or has none left."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 
 from helmidem.fixes.choices import Choice
-from helmidem.fixes.mending import mended
-from helmidem.fixes.settings import Candidate
+from helmidem.fixes.mending import Mender
+from helmidem.fixes.settings import Candidate, Route
 from helmidem.fixes.trials import Stage
+from helmidem.model.remedy import Role, SettingPath
 
 Queues = dict[str, list[Candidate]]  # for each finding's id, the best first
 Batch = list[tuple[Candidate, list[str]]]  # each with the findings that it is tried for
 
-_MOST_MENDINGS = 7
+_MOST_TRIES = 12  # of one candidate and its mendings
 
 
 class Round:
     """Tries candidates against one stage. It adds to `useless` each finding with a candidate that does not stop it."""
 
-    def __init__(self, stage: Stage, useless: set[tuple[str, object]], is_exhausted: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        stage: Stage,
+        useless: set[tuple[str, object]],
+        keep: Collection[SettingPath],
+        is_exhausted: Callable[[], bool],
+    ) -> None:
+        self._keep = keep
         self._stage = stage
         self._useless = useless
         self._is_exhausted = is_exhausted
@@ -63,20 +71,28 @@ class Round:
 
     def _try_alone(self, candidate: Candidate, findings: list[str]) -> Choice | None:
         stage = self._stage
-        current: Candidate | None = candidate
-        for _ in range(_MOST_MENDINGS):
-            if current is None or self._is_exhausted():
-                break
-            attempt = stage.attempt([*stage.settings, *current.settings], findings)
-            if attempt.is_rejected:
-                current = mended(stage, current, attempt, stage.assessment.culprits[findings[0]])
-            elif attempt.stopped:
-                companions = current.settings[len(candidate.settings) :]
-                certain = frozenset(setting.path for setting in companions if len(companions) == 1)
-                return Choice(candidate.key, candidate.route, current.settings, stage, attempt.stopped, certain)
-            else:
-                break
+        culprit = stage.assessment.culprits[findings[0]]
+        ways: list[Iterator[Candidate]] = [iter([candidate])]  # a mending is mended in turn before the next is tried
+        tried: list[Candidate] = []
+        while ways and len(tried) < _MOST_TRIES and not self._is_exhausted():
+            current = next(ways[-1], None)
+            if current is None:
+                ways.pop()
+            elif current not in tried:
+                tried.append(current)
+                attempt = stage.attempt([*stage.settings, *current.settings], findings)
+                if attempt.is_rejected:
+                    ways.append(Mender(stage, current, culprit).after(attempt))
+                elif attempt.stopped and not self._only_turns_off(current):
+                    companions = current.settings[len(candidate.settings) :]
+                    certain = frozenset(setting.path for setting in companions if len(companions) == 1)
+                    return Choice(candidate.key, current.route, current.settings, stage, attempt.stopped, certain)
         return None
+
+    def _only_turns_off(self, candidate: Candidate) -> bool:
+        """It undoes a value that must be kept, and puts nothing in its place."""
+        is_plain = candidate.route > Route.JOB and all(setting.role is Role.SWITCH for setting in candidate.settings)
+        return is_plain and any(setting.path in self._keep for setting in candidate.settings)
 
 
 def _next_batch(queues: Queues) -> Batch:

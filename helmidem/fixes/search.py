@@ -5,15 +5,17 @@ from typing import NamedTuple
 
 from helmidem import limits
 from helmidem.analysis.assess import Assessment
+from helmidem.fixes.blocked import is_blocked
 from helmidem.fixes.candidates import candidates
 from helmidem.fixes.choices import Choice, Solution, settings_of
-from helmidem.fixes.effect import SettingsEffect
-from helmidem.fixes.harms import harm_together
+from helmidem.fixes.harms import harm_of_fix
+from helmidem.fixes.harms.proven import split_certificates
 from helmidem.fixes.influences import Influences, influences_on
 from helmidem.fixes.rounds import Queues, Round
 from helmidem.fixes.settings import Candidate
 from helmidem.fixes.trials import Attempt, Prover, Stage
-from helmidem.model.remedy import Setting
+from helmidem.model.harm import Harm, HarmKind
+from helmidem.model.remedy import Setting, SettingPath
 
 Allowed = Callable[[Candidate], bool]
 
@@ -30,11 +32,25 @@ class _Leads(NamedTuple):
 class Search:
     """The search for one release. Its renders and proofs are shared by all the solutions that it is asked for."""
 
-    def __init__(self, assessment: Assessment, ignored: Collection[str]) -> None:
-        self._prover = Prover(assessment.renderer.helm.metered(), assessment)
+    def __init__(
+        self,
+        assessment: Assessment,
+        ignored: Collection[str],
+        keep: Collection[SettingPath],
+        *,
+        unblocked: bool = False,
+    ) -> None:
+        """With `unblocked`, it also tries the values that a file of fixes cannot set."""
+        self._prover = Prover(assessment.subject.helm.metered(), assessment, outranks_flags=unblocked)
+        self._keep = keep
+        self._unblocked = unblocked
+        self.met_a_block = False
         self._ignored = ignored
         self._stages: dict[Assessment, Stage] = {}
         self._known_leads: dict[tuple[Assessment, str], _Leads] = {}
+
+    def unblocked(self) -> "Search":
+        return Search(self._prover.original, self._ignored, self._keep, unblocked=True)
 
     def is_exhausted(self) -> bool:
         return self._prover.helm.renders >= limits.FIX_RENDERS
@@ -48,15 +64,42 @@ class Search:
         solutions = []
         for _ in range(_MOST_RESTARTS):
             solution = self._solve(allowed, set(excluded))
-            solutions.append(solution)
-            left = self.open_findings(solution.proof)
-            brought = [finding for finding in left if finding not in self._prover.original.culprits]
-            if not brought or self.is_exhausted():
+            splitting = self._splitting_certificates(solution)
+            solutions.append(self._without(solution, splitting) if splitting else solution)
+            suspects = splitting or self._bringing_findings(solution)
+            if not suspects or self.is_exhausted():
                 break
-            near = {path for finding in brought for path in self._leads(solution.proof, finding).influences}
-            suspects = [choice for choice in solution.choices if any(value.path in near for value in choice.settings)]
-            excluded.update(choice.key for choice in suspects or solution.choices)
+            excluded.update(choice.key for choice in suspects)
         return min(solutions, key=lambda solution: len(self.open_findings(solution.proof)))
+
+    def with_more(self, solution: Solution, settings: list[Setting]) -> Solution:
+        """The solution with values for the applied objects too, if they hold together."""
+        proof = self._prover.prove([*solution.settings, *settings])
+        if isinstance(proof, str) or not _ids(proof) < _ids(solution.proof):
+            return solution
+        return Solution(proof, solution.choices, settings)
+
+    def _bringing_findings(self, solution: Solution) -> list[Choice]:
+        brought = [new for new in self.open_findings(solution.proof) if new not in self._prover.original.culprits]
+        near = {path for finding in brought for path in self._leads(solution.proof, finding).influences}
+        suspects = [choice for choice in solution.choices if any(value.path in near for value in choice.settings)]
+        return (suspects or list(solution.choices)) if brought else []
+
+    def _splitting_certificates(self, solution: Solution) -> list[Choice]:
+        """Only a finished solution can be judged, since a later choice may pin the rest."""
+        split = split_certificates(self._prover.original, solution.proof)
+        if not split:
+            return []
+        splitting = [choice for choice in solution.choices if choice.stops & split] or list(solution.choices)
+        self._prover.log_rejection(settings_of(splitting), Attempt(harm=Harm(HarmKind.SPLITS_CERTIFICATE, "", "")))
+        return splitting
+
+    def _without(self, solution: Solution, unwanted: list[Choice]) -> Solution:
+        rest = [choice for choice in solution.choices if choice not in unwanted]
+        smaller = self._proven(rest)
+        if smaller and not split_certificates(self._prover.original, smaller.proof):
+            return smaller
+        return Solution(self._prover.original)
 
     def _solve(self, allowed: Allowed, used: set[object]) -> Solution:
         solution = Solution(self._prover.original)
@@ -67,19 +110,15 @@ class Search:
             # What shows without an upgrade is cheaper to try, and stopping it tends to stop the rest.
             culprits = stage.assessment.culprits
             offline = {finding: queue for finding, queue in queues.items() if culprits[finding].is_offline}
-            this_round = Round(stage, useless, self.is_exhausted)
+            this_round = Round(stage, useless, self._keep, self.is_exhausted)
             added = this_round.choose(offline) or this_round.choose(queues)
             if not added:
                 break
-            choices = self._minimal([*solution.choices, *added])
-            proof = self._prover.prove(settings_of(choices))
-            if isinstance(proof, str):  # the copy has no schema to object
-                self._prover.log_rejection(settings_of(choices), Attempt(failure=proof))
-                added = [choice for choice in added if _is_named_in(proof, choice)] or added
-            elif self._do_harm_together(proof, choices):
-                added = added[-1:]
+            if proven := self._proven(self._minimal([*solution.choices, *added])):
+                solution = proven
             else:
-                solution = Solution(proof, choices)
+                failing_alone = (choice for choice in added[:-1] if not self._proven([*solution.choices, choice]))
+                added = [next(failing_alone, added[-1])]
             used.update(choice.key for choice in added)
         return solution
 
@@ -94,19 +133,32 @@ class Search:
             for finding in self.open_findings(stage.assessment)
         }
 
-    def _do_harm_together(self, proof: Assessment, choices: list[Choice]) -> bool:
-        moving = [difference for stage in {choice.stage for choice in choices} for difference in stage.moving]
+    def _proven(self, choices: list[Choice]) -> Solution | None:
+        """None if the untouched chart, which has a schema too, refuses them or comes to harm."""
         settings = settings_of(choices)
-        harm = harm_together(SettingsEffect(self._prover.original.render, proof.render, settings, moving))
-        if harm:
+        proof = self._prover.prove(settings)
+        if isinstance(proof, str):
+            self._prover.log_rejection(settings, Attempt(failure=proof))
+            return None
+        moving = [difference for stage in {choice.stage for choice in choices} for difference in stage.moving]
+        if harm := harm_of_fix(self._prover.original, proof, settings, moving):
             self._prover.log_rejection(settings, Attempt(harm=harm))
-        return bool(harm)
+            return None
+        return Solution(proof, choices)
 
     def _leads(self, assessment: Assessment, finding: str) -> _Leads:
         if (key := (assessment, finding)) not in self._known_leads:
             culprit = assessment.culprits[finding]
             influences = influences_on(culprit, assessment)
-            self._known_leads[key] = _Leads(influences, candidates(influences, culprit, assessment.templates))
+            found = candidates(influences, culprit, assessment.templates)
+            if not self._unblocked:
+                original = self._prover.original.templates
+                free = [
+                    tried for tried in found if not any(is_blocked(value.path, original) for value in tried.settings)
+                ]
+                self.met_a_block |= len(free) < len(found)
+                found = free
+            self._known_leads[key] = _Leads(influences, found)
         return self._known_leads[key]
 
     def _minimal(self, choices: list[Choice]) -> list[Choice]:
@@ -132,5 +184,5 @@ class Search:
         return setting == choice.settings[0] and any(map(others.isdisjoint, near_each_finding))
 
 
-def _is_named_in(failure: str, choice: Choice) -> bool:
-    return any(str(setting.path[-1]) in failure for setting in choice.settings)
+def _ids(assessment: Assessment) -> set[str]:
+    return {finding.id for finding in assessment.findings}

@@ -12,8 +12,9 @@ from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
 from helmidem.errors import ProgramError
+from helmidem.fixes.blocked import is_set_by_flag
 from helmidem.fixes.effect import SettingsEffect
-from helmidem.fixes.harms import worst_harm
+from helmidem.fixes.harms import harm_of_candidate
 from helmidem.fixes.settings import tree_of
 from helmidem.helm.program import Helm
 from helmidem.manifests.compare import compare
@@ -44,19 +45,25 @@ class Attempt(NamedTuple):
 class Prover:
     """Examines the release with settings added, as `-f fix.yaml` after the user's own files would."""
 
-    def __init__(self, helm: Helm, original: Assessment) -> None:
+    def __init__(self, helm: Helm, original: Assessment, *, outranks_flags: bool = False) -> None:
         self.helm = helm
+        self._outranks_flags = outranks_flags
         self.original = original
         self._proofs: dict[str, Assessment | str] = {"{}": original}
 
-    def release_with(self, settings: Iterable[Setting]) -> Release:
+    def as_json(self, settings: Iterable[Setting]) -> str:
+        return json.dumps(tree_of(settings, self.original.templates.settings), sort_keys=True)
+
+    def release_with(self, settings: Sequence[Setting]) -> Release:
         release = self.original.templates.release
-        added = ValueInput("--values", "the suggested values", json.dumps(tree_of(settings)).encode())
-        return replace(release, values=(*release.values, added))
+        added = [ValueInput("--values", "the suggested values", self.as_json(settings).encode())]
+        if self._outranks_flags:
+            added += [_as_flag(setting) for setting in settings if is_set_by_flag(setting.path, release)]
+        return replace(release, values=(*release.values, *added))
 
     def prove(self, settings: Sequence[Setting]) -> Assessment | str:
         """The examination, or why the chart does not render."""
-        key = json.dumps(tree_of(settings), sort_keys=True)
+        key = self.as_json(settings)
         if key not in self._proofs:
             try:
                 proof = assess(self.helm, self.original.templates.chart, self.release_with(settings), as_proof=True)
@@ -70,7 +77,7 @@ class Prover:
             return
         reason = attempt.failure or "it stops nothing"
         if harm := attempt.harm:
-            reason = f"it {harm.kind.summary}: {harm.object_kind}/{harm.name} {harm.pointer}".strip()
+            reason = f"it {harm.kind.summary}: {harm.object_kind}/{harm.name} {harm.pointer}".removesuffix(": / ")
         tried = (f"{setting_name(tried.path)}={'…' if tried.is_supplied else tried.value}" for tried in settings)
         release = self.original.templates.release
         reason = redact(reason, release, rendered_secrets(self.original.render))
@@ -98,7 +105,7 @@ class Stage:
     def _renderer(self, settings: Sequence[Setting]) -> Renderer:
         if list(settings) == self.settings:
             return self.assessment.renderer
-        key = json.dumps(tree_of(settings), sort_keys=True)
+        key = self._prover.as_json(settings)
         if key not in self._renderers:
             self._renderers[key] = Renderer(
                 self._prover.helm, self.assessment.renderer.instrumented, self._prover.release_with(settings)
@@ -119,7 +126,7 @@ class Stage:
         if trial.failure:
             return Attempt(failure=trial.failure)
         added = [setting for setting in settings if setting not in self.settings]
-        harm = worst_harm(SettingsEffect(self._pinned, trial.render, added, self.moving))
+        harm = harm_of_candidate(SettingsEffect(self._pinned, trial.render, added, self.moving))
         if harm and harm.kind.cure is Cure.NONE:
             return Attempt(harm=harm)
         culprits = {finding: self.assessment.culprits[finding] for finding in ids}
@@ -153,6 +160,13 @@ class Stage:
                 if not (moved and len(hidden) == 1) and not any(map(still.covering, own)):
                     stopped.add(finding)
         return stopped
+
+
+def _as_flag(setting: Setting) -> ValueInput:
+    name = setting_name(setting.path)
+    if isinstance(setting.value, str):
+        return ValueInput("--set-literal", f"{name}={setting.value}")
+    return ValueInput("--set", f"{name}={json.dumps(setting.value)}")
 
 
 def _telling(mark: str) -> str:

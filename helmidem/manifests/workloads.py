@@ -11,6 +11,8 @@ from helmidem.values import dig
 
 RUN_TO_COMPLETION = ("Job", "Pod")
 DATA_SECTIONS = ("data", "stringData", "binaryData")
+_REFERENCE = re.compile(r"(secret|(?P<config_map>configMap))(KeyRef|Ref)?|\w+Secret(Key)?Ref")
+_WHOLE_AS_VARIABLES = ("secretRef", "configMapRef")
 
 
 class Use(NamedTuple):
@@ -51,6 +53,11 @@ def uses(resource: Resource) -> tuple[Use, ...]:
     return tuple(use for use in _uses(resource.body.get("spec"), "") if use.name)
 
 
+def nameless_slots(resource: Resource) -> list[str]:
+    """The volumes and variables that are to take a Secret or a ConfigMap, and name none."""
+    return [use.slot for use in _uses(resource.body.get("spec"), "") if not use.name] if containers(resource) else []
+
+
 def _uses(node: Any, slot: str) -> Iterator[Use]:
     if isinstance(node, list):
         for index, item in enumerate(_maps(node)):
@@ -58,16 +65,20 @@ def _uses(node: Any, slot: str) -> Iterator[Use]:
             yield from _uses(item, f"{slot} {index}" if is_source else str(item.get("name") or slot))
     elif isinstance(node, dict):
         for key, child in node.items():
-            if isinstance(child, dict) and (found := re.fullmatch(r"(secret|configMap)(KeyRef|Ref)?", key)):
-                kind, name = found[1][0].upper() + found[1][1:], child.get("secretName") or child.get("name") or ""
-                keys = [item["key"] for item in [child, *_maps(child.get("items"))] if item.get("key")]
-                where = "envFrom" if found[2] == "Ref" else slot
-                for used_key in keys or [None]:
-                    yield Use(kind, str(name), used_key and str(used_key), where, bool(child.get("optional")))
-            elif key == "secretName" and isinstance(child, str):
+            if isinstance(child, dict | None) and (found := _REFERENCE.fullmatch(key)):
+                kind = "ConfigMap" if found["config_map"] else "Secret"
+                yield from _referred_to(kind, child or {}, "envFrom" if key in _WHOLE_AS_VARIABLES else slot or key)
+            elif key.lower().endswith("secretname") and isinstance(child, str):
                 yield Use("Secret", child, None, key)
             else:
                 yield from _uses(child, f"{slot} sources" if key == "sources" else slot)
+
+
+def _referred_to(kind: str, reference: dict[str, Any], slot: str) -> Iterator[Use]:
+    name = str(reference.get("secretName") or reference.get("name") or "")
+    keys = [str(item["key"]) for item in [reference, *_maps(reference.get("items"))] if item.get("key")]
+    for key in keys or (None,):
+        yield Use(kind, name, key, slot, bool(reference.get("optional")))
 
 
 def secret_keys(resource: Resource) -> list[str]:

@@ -22,10 +22,14 @@ class HarmKind(Enum):
     CHANGES_MORE = Cure.NONE, "also changes a field that does not move"
     ONLY_RENAMES = Cure.NONE, "only renames what the chart makes"
     NAME_UNUSED = Cure.NONE, "names a Secret that nothing uses"
+    ADDS_A_FAULT = Cure.NONE, "brings a fault of its own"
+    KEEPS_A_JOB = Cure.NONE, "makes a Job permanent, which then refuses the next change"
+    SPLITS_CERTIFICATE = Cure.NONE, "pins only part of a certificate, its key and its CA"
     TAKEN_FOR_A_NAME = Cure.ANOTHER_FORM, "is taken for a Secret's name"
     TAKEN_FOR_THE_SECRET = Cure.ANOTHER_FORM, "is taken for the secret itself"
-    INVALID_NAME = Cure.ANOTHER_FORM, "gives an object an invalid name"
+    INVALID_NAME = Cure.ANOTHER_FORM, "gives an invalid name or label"
     NOT_BASE64 = Cure.ANOTHER_FORM, "is not base64"
+    EMPTIES_REFERENCE = Cure.COMPANION, "leaves a reference without a name"
     LOSES_REFERENCE = Cure.COMPANION, "takes a Secret or ConfigMap from its user"
     NAMES_NO_KEY = Cure.COMPANION, "names a Secret without a key"
     NOBODY_MAKES = Cure.COMPANION, "needs something that nobody is told to make"
@@ -46,3 +50,6 @@ class Harm(NamedTuple):
     object_kind: str
     name: str
     pointer: str = ""
+    source: str = ""  # the object's template
+    landmark: str = ""  # a word of that template near the harm: the field's key, or a volume's name
+    value: str = ""  # the text or name at fault; it may be secret

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
 
+PLACEHOLDER = "REPLACE-ME"  # a part of most placeholders
+
 SettingPath = tuple[str | int, ...]  # the keys, and the indexes in lists, that lead to a value
 
 

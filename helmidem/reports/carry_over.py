@@ -52,7 +52,8 @@ class Copy:
         or_stop = '| grep . || stop "$1 in $2 has no $3"'
         yield 'stop() { echo "stopped: $*" >&2; exit 1; }'
         yield f"key() {{ {get} {or_stop}; }}"
-        if any(holder.kind != "Secret" for holder in (*self.secrets, *self._variables)):
+        kinds = {secret.kind for secret in self.secrets} | {source.kind for source in self._variables}
+        if kinds - {"Secret"}:
             yield f"text() {{ {get} | base64 | tr -d '\\n' {or_stop}; }}"
         for source, variable in self._variables.items():
             yield f"{variable}=$({_read(source)}) || exit"

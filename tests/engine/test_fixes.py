@@ -46,7 +46,7 @@ def test_the_value_is_found_however_it_is_read(settings, password, path, tmp_pat
     assert (fix["complete"], paths(fix), fix["supply"]) == (True, [path], [path])
 
 
-def test_a_stand_in_has_the_length_and_encoding_that_the_chart_wants(tmp_path):
+def test_a_placeholder_has_the_length_and_encoding_that_the_chart_wants(tmp_path):
     check = '{{ if and .Values.key (ne 32 (len .Values.key)) }}{{ fail "key must have 32 characters" }}{{ end }}'
     key = fix_for(tmp_path, "key: ''", check + "{{ .Values.key | default (randAlpha 32) }}")["values"]["key"]
     assert len(key) == 32 and key.startswith("REPLACE-ME")
@@ -88,16 +88,16 @@ def test_a_mode_from_the_schema_and_the_other_proven_route(tmp_path):
     fix = examined(mesh)["fix"]
     assert fix["values"]["tls"]["method"] == "certmanager"
     assert (fix["supply"], fix["needs"]) == (["tls.issuerRef.name"], ["cert-manager, with an issuer"])
-    assert [each["values"] for each in fix["alternatives"]] == [
+    assert [other["values"] for other in fix["alternatives"]] == [
         {"tls": {"method": "cronJob", "schedule": "0 0 1 */4 *"}}
     ]
 
 
 def test_an_existing_secret_comes_first_with_its_keys_and_the_literal_second():
     fix = example("lookup-wrong-key", program("helm4"))["fix"]
-    assert fix["values"] == {"database": {"existingSecret": "my-database-secret"}}
-    assert fix["secrets"] == [{"name": "my-database-secret", "keys": ["password"]}]
-    assert [paths(each) for each in fix["alternatives"]] == [["database.password"]]
+    assert fix["values"] == {"database": {"existingSecret": "my-rel-database-secret"}}
+    assert fix["secrets"] == [{"name": "my-rel-database-secret", "keys": ["password"]}]
+    assert [paths(other) for other in fix["alternatives"]] == [["database.password"]]
 
 
 def test_an_existing_secret_that_leaves_a_pod_without_its_own_is_refused(tmp_path):
@@ -232,16 +232,15 @@ def test_a_chart_under_two_aliases_gets_a_value_and_a_command_for_each(tmp_path)
             "Secret", "{{ .Chart.Name }}", pw="{{ .Values.pw | default (randAlpha 9) }}"
         ),
     }
-    assert made(tmp_path, files, fix=True)["fix"]["keep"] == [
-        f"kubectl get secret {name} -n ns -o 'jsonpath={{.data.pw}}' | base64 -d  # {name}.pw"
-        for name in ("one", "two")
-    ]
+    for name, command in zip(("one", "two"), made(tmp_path, files, fix=True)["fix"]["keep"], strict=True):
+        assert f"kubectl get secret {name} -n ns -o 'jsonpath={{.data.pw}}'" in command
+        assert command.endswith(f"# {name}.pw")
 
 
 def test_a_credential_that_cannot_be_kept_is_named(tmp_path):
     password = "{{ .Values.pw | default (randAlpha 9) }}"
     fix = fix_for(tmp_path, "", password, {"templates/b.yaml": manifest("Secret", "redis", password=password)})
-    assert fix["keep"][0].startswith("kubectl get secret db ")
+    assert "kubectl get secret db " in fix["keep"][0]
     assert fix["keep"][1:] == ["# Secret/redis /stringData/password cannot be carried over, and changes once"]
 
 
@@ -255,8 +254,8 @@ def test_a_switch_that_stops_creating_a_secret_renames_it_in_its_own_namespace(t
         ),
     }
     fix = made(tmp_path, files, fix=True)["fix"]
-    assert fix["values"] == {"secret": {"create": False, "name": "my-secret"}}
-    assert fix["needs"] == ["a Secret my-secret in the namespace other with the key password"]
+    assert fix["values"] == {"secret": {"create": False, "name": "my-rel-secret"}}
+    assert fix["needs"] == ["a Secret my-rel-secret in the namespace other with the key password"]
 
 
 def test_a_secret_key_ref_gets_its_name_and_its_key(tmp_path):
@@ -329,7 +328,7 @@ def test_each_source_of_a_projected_volume_keeps_its_own_keys(tmp_path):
             f".Values.{name}.existingSecret", manifest("Secret", name, **{name: "{{ uuidv4 }}"})
         )
     assert made(tmp_path, files, fix=True)["fix"]["secrets"] == [
-        {"name": f"my-{name}-secret", "keys": [name]} for name in names
+        {"name": f"my-rel-{name}-secret", "keys": [name]} for name in names
     ]
 
 

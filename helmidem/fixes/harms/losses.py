@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from helmidem.analysis.judging.consequences import changes_data
 from helmidem.analysis.tracing.blame import Spots
-from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect
+from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference, Spot
 from helmidem.manifests.render import Resource
@@ -15,7 +15,7 @@ from helmidem.model.harm import Harm, HarmKind
 def lost_objects(effect: SettingsEffect) -> Iterator[Harm]:
     for old, new in effect.pairs:
         if old and old.kind not in HOLDS_DATA and (kind := _loss(effect, old, new)):
-            yield Harm(kind, old.kind, old.name)
+            yield harm_to(kind, old)
 
 
 def _loss(effect: SettingsEffect, old: Resource, new: Resource | None) -> HarmKind | None:
@@ -58,9 +58,9 @@ def emptied_fields(effect: SettingsEffect) -> Iterator[Harm]:
         old, new = difference.values
         is_emptied = spot.change == "value" and old and new in ("", None)
         if is_emptied and (effect.moving_spots.like(spot) or _must_be_filled(difference)):
-            yield Harm(HarmKind.EMPTIES, spot.kind, spot.name, spot.pointer)
+            yield harm_to(HarmKind.EMPTIES, difference.resource, spot.pointer)
         elif _loses_its_ca(difference):
-            yield Harm(HarmKind.LOSES_CA, spot.kind, spot.name, spot.pointer)
+            yield harm_to(HarmKind.LOSES_CA, difference.resource, spot.pointer)
 
 
 def _must_be_filled(difference: Difference) -> bool:

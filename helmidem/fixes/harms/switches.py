@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect
+from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to, plain_text
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference
 from helmidem.manifests.credentials import is_credential
@@ -11,19 +11,36 @@ from helmidem.model.harm import Harm, HarmKind
 
 
 def side_effects(effect: SettingsEffect) -> Iterator[Harm]:
-    if effect.controlled or all(setting.is_supplied for setting in effect.settings):
+    if effect.controlled or not _acts_as_a_switch(effect):
         return
     for secret in effect.given_up:
-        if not _has_successor(effect, secret):
-            yield Harm(HarmKind.NO_SUCCESSOR, secret.kind, secret.name)
+        if secret not in effect.adopted and not _has_successor(effect, secret):
+            yield harm_to(HarmKind.NO_SUCCESSOR, secret, value=secret.name)
     if any(setting.is_supplied for setting in effect.settings):
         return
     for spot, difference in effect.differences.items():
         if is_credential(difference):
             # What takes a random secret's place with nothing from the user is fixed or derived.
-            yield Harm(HarmKind.FIXED_CREDENTIAL, spot.kind, spot.name, spot.pointer)
+            yield harm_to(HarmKind.FIXED_CREDENTIAL, difference.resource, spot.pointer)
         elif not (effect.given_up or _is_meant(effect, difference)):
-            yield Harm(HarmKind.CHANGES_MORE, spot.kind, spot.name, spot.pointer)
+            yield harm_to(HarmKind.CHANGES_MORE, difference.resource, spot.pointer)
+
+
+def _acts_as_a_switch(effect: SettingsEffect) -> bool:
+    """So does a placeholder that the chart only tests, and puts nowhere."""
+    if not all(setting.is_supplied for setting in effect.settings):
+        return True
+    if effect.secret_names or not effect.given_up:
+        return False
+    changed = [new for _, new in effect.pairs if new]
+    texts = [
+        plain_text(new, pointer)
+        for new in changed
+        for pointer, leaf in pointers.walk(new.body)
+        if isinstance(leaf, str)
+    ]
+    texts += [new.text for new in changed]
+    return not any(placeholder in text for placeholder in effect.placeholders for text in texts)
 
 
 def _is_meant(effect: SettingsEffect, difference: Difference) -> bool:
