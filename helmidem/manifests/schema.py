@@ -52,6 +52,11 @@ def resolved(schema: Any) -> Schema:
     return _table()["types"].get(str(schema["$ref"]), {}) if "$ref" in schema else schema
 
 
+def fields_of(schema: Schema) -> Schema:
+    fields = schema.get("properties")
+    return fields if isinstance(fields, dict) else {}
+
+
 def of_field(schema: Schema, key: str) -> Schema | None:
     """The schema of one field of an object. None: it has no such field."""
     fields = schema.get("properties")

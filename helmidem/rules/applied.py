@@ -19,6 +19,113 @@ RULES = (
         "Give each Service its own load balancer, or put all of the ports in one Service.",
     ),
     Rule(
+        "autoscaled-replicas",
+        "cluster",
+        "`replicas` is set on a workload that an autoscaler scales",
+        "A HorizontalPodAutoscaler or a KEDA ScaledObject of the release writes the same field. Each deployment "
+        "scales the workload back, or is refused over the conflict.",
+        "Leave `replicas` out while autoscaling is on. The upgrade that drops it can scale to one pod until the "
+        "autoscaler acts: pick a quiet time.",
+        written_by=("kube-controller-manager", "keda"),
+    ),
+    Rule(
+        "injected-ca-bundle",
+        "cluster",
+        "a `caBundle` that something else fills in",
+        "A webhook, a CRD's conversion or an APIService has an empty or placeholder `caBundle`, or asks an injector "
+        "for one. The injector writes the real one, and each deployment takes it away again or is refused.",
+        "Leave the `caBundle` key out unless the chart has a certificate for it.",
+        written_by=("cert-manager-cainjector", "cainjector"),
+    ),
+    Rule(
+        "empty-tls-keys",
+        "cluster",
+        "a Secret with empty TLS keys, left for a program to fill",
+        "The program writes its certificate into the Secret, and each deployment empties it again or is refused.",
+        "Leave the keys out, in a Secret of type Opaque, or let the program make the Secret itself.",
+        written_by=("the program that fills it",),
+    ),
+    Rule(
+        "aggregated-rules",
+        "cluster",
+        "`rules` is set on an aggregated ClusterRole",
+        "The controller manager writes the rules of a role that has an `aggregationRule`. Even an empty list "
+        "claims the field.",
+        "Leave `rules` out. Put rules of the chart's own in a role that the selector matches.",
+        written_by=("clusterrole-aggregation-controller",),
+    ),
+    Rule(
+        "patched-by-job",
+        "cluster",
+        "a field that the chart's own Job patches to another value",
+        "The chart renders one value, and its Job writes another with `kubectl patch` or kube-webhook-certgen. The "
+        "object never matches the manifest for long.",
+        "Render the value that the Job sets, or leave the field to the Job.",
+        written_by=("kubectl-patch", "kube-webhook-certgen"),
+    ),
+    Rule(
+        "server-assigned",
+        "cluster",
+        "an empty value in a field that the server assigns",
+        "The API server picks a Service's cluster IP, IP families and node ports, and a Job's selector. Argo CD "
+        "reads an empty value or a null there as a wish to clear it.",
+        "Render the key only where it has a value.",
+    ),
+    Rule(
+        "expiring-job",
+        "cluster",
+        "a Job with a TTL that is no hook",
+        "The cluster deletes the finished Job, so the deployer finds it missing and runs it again. With Argo CD's "
+        "self-heal, that never ends.",
+        "Make the Job a hook, or leave `ttlSecondsAfterFinished` out.",
+    ),
+    Rule(
+        "duplicate-object",
+        "cluster",
+        "the same object is rendered twice",
+        "Helm 3 refuses to install it. Helm 4 writes one and then the other on every upgrade.",
+        "Give each its own name, or render only one.",
+    ),
+    Rule(
+        "unknown-field",
+        "cluster",
+        "a field that its kind does not have",
+        "The field is misspelt or in the wrong place, so it has no effect. A client-side apply drops it, and Argo CD "
+        "shows it as missing for ever. A server-side apply refuses the object.",
+        "Move the field to where it belongs, or leave it out.",
+    ),
+    Rule(
+        "duplicate-key",
+        "cluster",
+        "two entries of a list have the same key",
+        "Lists such as `env` and `ports` are merged by a key. A server-side apply refuses a list that has one twice.",
+        "Render only the entry that is meant. In `env`, that is the later one.",
+    ),
+    Rule(
+        "dropped-field",
+        "cluster",
+        "an empty field that the server does not keep",
+        "The API server leaves `false`, `{}` and `[]` out of a CRD, an APIService and any object's metadata. Where "
+        "Argo CD has no type for the object, it shows them as missing for ever.",
+        "Leave the field out where it is empty.",
+    ),
+    Rule(
+        "added-field",
+        "cluster",
+        "a field that the server adds to something that is replaced whole",
+        "The API server adds `kind` to a claim template, `divisor` to a `resourceFieldRef`, and a CRD's defaults to "
+        "the entries of a list. Argo CD then expects a sync to take them away, which none does.",
+        "Write the field out, or turn on Argo CD's `ServerSideDiff=true`.",
+    ),
+    Rule(
+        "null-entry",
+        "cluster",
+        "a key with no value",
+        "In a map such as annotations, labels or `data`, the server stores a null as empty text, and a patch reads "
+        "it as a wish to delete the key. In a custom resource, a server-side apply refuses it.",
+        'Pass the value through `default "" | quote`, or render the key only where it has a value.',
+    ),
+    Rule(
         "ineffective-ignore",
         "cluster",
         "an `ignoreDifferences` rule that does not do its job",

@@ -1,0 +1,41 @@
+"""A fault of one rendered object, before it is judged for any deployer."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from helmidem.analysis.applied.effects import Effects
+from helmidem.manifests.render import Resource
+
+
+class Drop(NamedTuple):
+    """The fields are better left out."""
+
+    while_there_is: Resource | None = None  # only as long as the chart renders this object too
+
+
+class Add(NamedTuple):
+    """The missing fields are better written out, with these values."""
+
+    values: Mapping[str, object]
+
+
+class Move(NamedTuple):
+    """The field belongs at another pointer."""
+
+    to: str
+
+
+class Fault(NamedTuple):
+    """Fields of one map, or a whole object, that keep a deployment from settling."""
+
+    rule: str
+    effects: Effects
+    resource: Resource
+    pointers: tuple[str, ...]  # where the server adds a field, it is missing from the object
+    detail: str
+    mend: Drop | Add | Move | None = None  # None: it takes a decision
+    is_whole_object: bool = False  # the object comes or goes, so no rule about a field helps
+
+    @property
+    def pointer(self) -> str:
+        return self.pointers[0]

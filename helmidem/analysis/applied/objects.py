@@ -1,0 +1,94 @@
+"""The objects that a release deploys, crds/ among them, with as little parsing of CRDs as will do."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from helmidem.analysis.subject import Subject
+from helmidem.deployers import Deployer, deployers_of
+from helmidem.errors import HelmidemError
+from helmidem.manifests import pointers, schema
+from helmidem.manifests.render import Document, Render, Resource
+from helmidem.model.release import DeployerSettings
+
+_DEFINITION = "CustomResourceDefinition"
+_SCHEMA_BLOCK = re.compile(r"^( +)openAPIV3Schema: *\r?\n((?:\1 .*\n|\r?\n)*+)", re.M)
+_PROSE = re.compile(r"""^( +)description: (?:[\w|>]|["'][^"']).*\n(?:\1 .*\n|\r?\n)*+""", re.M)
+# A key with its value on the same line, but for the keywords whose values are free-form.
+_KEYWORD = re.compile(
+    r"^([ -]*+)(?:(?:default|example|rule|message|messageExpression):.*\n(?:\1 .*\n)*+|([^\s:]++): ([^\r\n]+))", re.M
+)
+_EMPTY = ("false", "null", "~", '""', "''", "[]", "{}")
+
+
+def deployed_objects(subject: Subject) -> list[Resource]:
+    """A CRD comes without its descriptions, and without its schemas unless they may matter."""
+    documents = list(subject.render.documents)
+    if any(applies_crds_again(row, subject.release.deployer_settings) for row in deployers_of(subject.release)):
+        documents += _in_crds_folders(subject)
+    return objects_in(documents)
+
+
+def objects_in(documents: list[Document]) -> list[Resource]:
+    resources = [resource for doc in documents if doc.kind != _DEFINITION for resource in doc.resources]
+    custom_kinds = {resource.kind for resource in resources if schema.of_kind(resource) is None}
+    for document in documents:
+        if document.kind == _DEFINITION:
+            outline, is_plain = _outline(document.text)
+            defined = {_defined_kind(resource) for resource in outline.resources}
+            resources += (outline if is_plain and not defined & custom_kinds else _concise(document.text)).resources
+    return [resource for resource in resources if not resource.is_test]
+
+
+def applies_crds_again(deployer: Deployer, settings: DeployerSettings) -> bool:
+    """Helm installs what is in crds/ once, and never looks at it again."""
+    return not deployer.upgrades if settings.crds_on_upgrade is None else settings.crds_on_upgrade
+
+
+def is_from_crds_folder(resource: Resource) -> bool:
+    return bool(re.match(r"[^/]+/(charts/[^/]+/)*crds/", resource.source))
+
+
+def with_source(text: str, source: str) -> list[Document]:
+    """The documents of a file that Helm passes on as it is."""
+    return [Document(f"# Source: {source}\n{document.text}") for document in Render(text).documents]
+
+
+def _in_crds_folders(subject: Subject) -> Iterator[Document]:
+    for mount in subject.templates.mounts:
+        for path in mount.chart.files:
+            if path.startswith("crds/") and path.lower().endswith((".yaml", ".yml", ".json")):
+                yield from filter(_is_yaml, with_source(mount.chart.text(path), mount.source + path))
+
+
+def _is_yaml(document: Document) -> bool:
+    """A file that is not fails the first install, where Helm says so itself."""
+    try:
+        return bool((_outline(document.text)[0] if document.kind == _DEFINITION else document).resources)
+    except HelmidemError:
+        return False
+
+
+def _defined_kind(definition: Resource) -> str:
+    return str(pointers.resolve(definition.body, "/spec/names/kind"))
+
+
+@lru_cache(maxsize=128)  # each proof of a fix has the same ones
+def _outline(text: str) -> tuple[Document, bool]:
+    """A CRD without its schemas, and whether their text shows that the server keeps every keyword in them."""
+    keywords = schema.named("apiextensions.v1.JSONSchemaProps")["properties"]
+    is_plain = True
+
+    def cut(block: re.Match[str]) -> str:
+        nonlocal is_plain
+        for _, key, value in set(_KEYWORD.findall(_PROSE.sub("", block[2]))):
+            is_unusual = key not in keywords or value.strip() in _EMPTY or value.startswith(("{", "*", "&"))
+            is_plain = is_plain and not (key and is_unusual)
+        return f"{block[1]}openAPIV3Schema: {{}}\n"
+
+    return Document(_SCHEMA_BLOCK.sub(cut, text)), is_plain
+
+
+@lru_cache(maxsize=32)
+def _concise(text: str) -> Document:
+    return Document(_PROSE.sub(r"\1description: left out\n", text))

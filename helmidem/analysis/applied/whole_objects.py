@@ -1,0 +1,30 @@
+"""Objects that go away by themselves, and objects that a release renders twice."""
+
+from collections.abc import Iterator, Sequence
+
+from helmidem.analysis.applied import effects
+from helmidem.analysis.applied.fault import Drop, Fault
+from helmidem.analysis.applied.objects import is_from_crds_folder
+from helmidem.manifests.render import Resource, ResourceKey
+from helmidem.values import dig
+
+
+def expiring_jobs(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:
+    for job in resources:
+        if (job.group, job.kind) == ("batch", "Job") and dig(job.body, "spec", "ttlSecondsAfterFinished") is not None:
+            at, detail = ("/spec/ttlSecondsAfterFinished",), "the cluster deletes the Job once it has run"
+            yield Fault("expiring-job", effects.DELETED, job, at, detail, Drop(), is_whole_object=True)
+
+
+def repeated_objects(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:
+    seen: dict[ResourceKey, Resource] = {}
+    for resource in resources:
+        if resource.hooks or is_from_crds_folder(resource) or not dig(resource.body, "metadata", "name"):
+            continue
+        where = "" if resource.is_cluster_scoped else resource.namespace or namespace
+        key = resource.group, resource.kind, where, resource.name
+        if first := seen.get(key):
+            effect = effects.SAME_OBJECT_TWICE if first.body == resource.body else effects.OBJECT_TWICE
+            detail = f"{first.source.partition('/')[2] or 'the release'} already renders it"
+            yield Fault("duplicate-object", effect, resource, ("/metadata/name",), detail, is_whole_object=True)
+        seen.setdefault(key, resource)
