@@ -5,24 +5,37 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from helmidem import limits
+from helmidem.charts.helmignore import Helmignore, read_by_helm
 from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, LimitError
+from helmidem.helm.program import Helm
 
 
-def load(path: str | os.PathLike[str], shown: str = "") -> Chart:
+def load(path: str | os.PathLike[str], shown: str = "", *, helm: Helm | None = None) -> Chart:
+    """Without `helm`, a file that .helmignore may or may not hide is kept."""
     place, reader = Path(path), _Reader()
     try:
         if place.is_dir():
-            return reader.chart(dict(reader.folder(place, "", _helmignore(place))), shown, 0)
+            return reader.chart(_files_in(place, reader, helm), shown, 0)
         reader.count(place.stat().st_size, 0)
         top, files = reader.archive(place.read_bytes(), place.name)
         return reader.chart(files, f"{shown}{top}/" if shown else "", 0)
     except OSError as error:
         raise HelmidemError(f"cannot read {error.filename or path}: {error.strerror}") from None
+
+
+def _files_in(folder: Path, reader: "_Reader", helm: Helm | None) -> dict[str, bytes]:
+    rules_file = folder / ".helmignore"
+    rules = rules_file.read_bytes() if rules_file.is_file() else b""
+    helmignore = Helmignore(rules)
+    files = dict(reader.folder(folder, "", helmignore.skips))
+    if not (helm and helmignore.needs_helm and "Chart.yaml" in files):
+        return files
+    read = read_by_helm(helm, rules, files)
+    return {path: content for path, content in files.items() if path in read}
 
 
 class _Reader:
@@ -86,24 +99,3 @@ class _Reader:
             elif "Chart.yaml" in held:
                 chart.subcharts.append(self.chart(held, f"{shown}charts/{name}/", depth + 1))
         return chart
-
-
-def _helmignore(chart: Path) -> Callable[[str, bool], bool]:
-    file = chart / ".helmignore"
-    lines = file.read_text("utf-8-sig", errors="replace").splitlines() if file.is_file() else []
-    rules = [rule for line in [*lines, "templates/.?*"] if (rule := line.strip()) and not rule.startswith("#")]
-
-    def matches(rule: str, path: str, is_folder: bool) -> bool:
-        if rule.endswith("/") and not is_folder:
-            return False
-        rule = rule.removesuffix("/")
-        if "/" not in rule:
-            return fnmatchcase(path.rpartition("/")[2], rule)
-        rule = rule.removeprefix("/")
-        return rule.count("/") == path.count("/") and fnmatchcase(path, rule)
-
-    def ignored(path: str, is_folder: bool) -> bool:
-        # Helm's "!" is not git's: it ignores everything that the rule does not match.
-        return any(matches(rule.removeprefix("!"), path, is_folder) != rule.startswith("!") for rule in rules)
-
-    return ignored

@@ -134,8 +134,9 @@ def _aimed(fix: Fix, kubectl: str) -> Fix:
 
 def _argocd_rules(disputes: Sequence[Disputes]) -> Iterator[dict[str, Any]]:
     for each in disputes:
-        if overruled := [*each.rewritten, *(deviation for taken in each.taken.values() for deviation in taken)]:
-            yield for_argocd(each.deployed, overruled)
+        overruled = [*each.rewritten, *(deviation for taken in each.taken.values() for deviation in taken)]
+        if overruled and (rule := for_argocd(each.deployed, overruled)):
+            yield rule
 
 
 def _drift_notes(disputes: Sequence[Disputes]) -> Iterator[str]:

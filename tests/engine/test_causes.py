@@ -253,14 +253,15 @@ def test_what_no_call_explains_is_still_reported(files, tmp_path):
     assert (finding["rule"], finding["cause"], finding["fields"][0]["pointer"]) == ("unexplained", None, "/data/it")
 
 
-def test_findings_survive_a_copy_that_does_not_render(tmp_path):
+def test_a_chart_that_cannot_be_instrumented_keeps_its_findings_and_does_not_pass(tmp_path):
     text = '{{ if ne "t" (encryptAES "k" "t" | decryptAES "k") }}{{ fail "broken" }}{{ end }}'
-    release = made(tmp_path, {"templates/a.yaml": text + manifest("Secret", "a", it="{{ uuidv4 }}")})
-    assert ([each["rule"] for each in release["findings"]], pointers_of(release)) == (
-        ["unexplained"],
-        ["/stringData/it"],
-    )
-    assert "causes were not traced" in release["notes"][0]
+    path = chart(tmp_path / "app", {"templates/a.yaml": text + manifest("Secret", "a", it="{{ uuidv4 }}")})
+    release = examined(path)
+    assert [finding["rule"] for finding in release["findings"]] == ["unexplained"]
+    assert pointers_of(release) == ["/stringData/it"]
+    assert release["status"] == "error" and "stable" not in release["verdicts"].values()
+    assert "checked only in part" in release["error"] and "templates/a.yaml:1" in release["error"]
+    assert "_helmidem" not in release["error"]
 
 
 def test_odd_yaml_in_a_list(tmp_path):

@@ -130,13 +130,11 @@ def test_a_lookup_for_a_list_sees_the_release(tmp_path):
 
 def test_a_lookup_outside_the_release_is_a_note(tmp_path):
     files = {
-        "templates/a.yaml": manifest(
-            "ConfigMap", "a", it='{{ lookup "v1" "Namespace" "" "kube-system" | len | quote }}'
-        )
+        "templates/a.yaml": manifest("ConfigMap", "a", it='{{ lookup "v1" "Namespace" "" "monitoring" | len | quote }}')
     }
     release = made(tmp_path, files)
     assert release["status"] == "stable"
-    assert release["notes"][0].startswith("lookup asks for Namespace/kube-system, outside the release")
+    assert release["notes"][0].startswith("lookup asks for Namespace/monitoring, outside the release")
 
 
 def test_a_secret_that_the_user_brings_whole_has_the_keys_that_are_read(tmp_path):

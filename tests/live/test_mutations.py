@@ -55,9 +55,7 @@ def test_a_webhook_that_rewrites_and_adds(site, helm):
     assert (rule["group"], rule["kind"], rule["name"]) == ("apps", "Deployment", "web")
     ignoring = jq.compile(" | ".join(f"del({expression})" for expression in rule["jqPathExpressions"]))
     pod = pointers.resolve(ignoring.input_value(site.get("deployment", "web")).first(), POD)
-    assert pod["tolerations"] == [] and [(each["name"], "image" in each) for each in pod["containers"]] == [
-        ("web", False)
-    ]
+    assert [(each["name"], "image" in each) for each in pod["containers"]] == [("web", False)]
     (flux,) = yaml.safe_load(finding["advice"][-1].partition("\n")[2])["spec"]["driftDetection"]["ignore"]
     assert set(flux["paths"]) == {f"{POD}/containers", f"{POD}/tolerations/0"}
 

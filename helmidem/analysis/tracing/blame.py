@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from helmidem import limits
-from helmidem.analysis.tracing.renderer import Pins, Renderer
+from helmidem.analysis.tracing.renderer import Pins, Renderer, Trial
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.manifests.describe import decoded
 from helmidem.manifests.render import Render
@@ -164,11 +164,11 @@ class _Bisection:
         whole = _Stretch(0, len(self._row), first.render, last.render)
         stretches = {spot: [whole] if self._row and self._moves(spot, whole) else [] for spot in spots}
         while cuts := [(spot, long) for spot, own in stretches.items() for long in own if long.end - long.start > 1]:
-            renders = self._render_cuts([(stretches[spot], self._middle(stretch)) for spot, stretch in cuts])
-            for (spot, stretch), render in zip(cuts, renders, strict=True):
-                middle = self._middle(stretch)
+            trials = self._render_cuts([(stretches[spot], self._middle(stretch)) for spot, stretch in cuts])
+            for (spot, stretch), trial in zip(cuts, trials, strict=True):
+                middle, render = self._middle(stretch), trial.render
                 halves = [stretch._replace(end=middle, last=render), stretch._replace(start=middle, first=render)]
-                kept = [half for half in halves if render.documents and self._moves(spot, half)]
+                kept = [half for half in halves if not trial.failure and self._moves(spot, half)]
                 kept += [other for other in stretches[spot] if other is not stretch]
                 stretches[spot] = sorted(kept, key=lambda part: part.start)[: limits.CAUSES_PER_FIELD]
         return {spot: [self._row[stretch.start] for stretch in own] for spot, own in stretches.items()}
@@ -182,7 +182,7 @@ class _Bisection:
             self._compared[ends] = Spots(compare(*ends))
         return bool(self._compared[ends].like(spot))
 
-    def _render_cuts(self, cuts: list[tuple[list[_Stretch], int]]) -> list[Render]:
+    def _render_cuts(self, cuts: list[tuple[list[_Stretch], int]]) -> list[Trial]:
         """A render for each cut. A field cares only about the pins in its own stretches, so cuts can share one."""
         plans: list[dict[int, bool]] = []  # by place in the row: whether that pin is switched
         plan_of_cut = []
@@ -195,7 +195,7 @@ class _Bisection:
             plans[number].update(wanted)
             plan_of_cut.append(number)
         trials = self._renderer.run_all(map(self._pins, plans))
-        return [trials[number].render for number in plan_of_cut]
+        return [trials[number] for number in plan_of_cut]
 
     def _pins(self, plan: Mapping[int, bool]) -> Pins:
         lookups = {site.index for site in self._renderer.sites if site.volatile.kind == "lookup"}
