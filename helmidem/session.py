@@ -42,7 +42,7 @@ def open_session(
         locate = locate_helm or partial(find_helm, options.helm)
         helm = Helm(locate, runner, scratch, head_start=head_start, keep_in=_folder_to_keep(options.keep))
         boundary = boundary or Boundary.around(untrusted=options.untrusted)
-        yield Session(options, helm, Fetcher(helm), boundary)
+        yield Session(options, helm, Fetcher(helm, boundary), boundary)
 
 
 @contextmanager

@@ -5,10 +5,11 @@ from typing import Any
 
 from helmidem.cluster.access.objects import Deployed
 from helmidem.cluster.drift.deviations import Deviation, identity
+from helmidem.credential_names import CONFIDENTIAL
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
 from helmidem.model import Change, Field
-from helmidem.values import SECRET_NAME, dig
+from helmidem.values import dig
 
 _HARMLESS_KEYS = {
     *("image", "imagePullPolicy", "cpu", "memory", "storage", "ephemeral-storage", "type", "protocol", "dnsPolicy"),
@@ -35,9 +36,9 @@ def shown(resource: Resource, pointer: str, value: Any) -> str | None:
     key = pointers.split(pointer)[-1]
     if resource.kind in ("Secret", "ConfigMap") or "/annotations/" in pointer:
         return None
-    if isinstance(value, bool) or (isinstance(value, int | float) and not SECRET_NAME.search(pointer)):
+    if isinstance(value, bool) or (isinstance(value, int | float) and not CONFIDENTIAL.search(pointer)):
         return json.dumps(value)
-    if isinstance(value, str) and key in _HARMLESS_KEYS and not SECRET_NAME.search(pointer):
+    if isinstance(value, str) and key in _HARMLESS_KEYS and not CONFIDENTIAL.search(pointer):
         return value
     return None
 
