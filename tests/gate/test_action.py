@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -10,13 +11,15 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
+from tests.engine.test_endings import ENDLESS, is_running, renders_of
 from tests.gate.support import commit, git, guarded, snippets, stable, unstable
 from tests.support.programs import ROOT, program
-from tests.support.run import write
+from tests.support.run import chart, write
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 _, INSTALL, CHECK = ACTION["runs"]["steps"]
 WORKFLOW, UPLOAD = snippets("ci.md", "GitHub Actions")
+(CHART_REPOSITORY_STEP,) = yaml.safe_load(snippets("ci.md", "A repository of charts")[0])
 DOCUMENTED_INPUTS = yaml.safe_load(WORKFLOW)["jobs"]["helmidem"]["steps"][1]["with"]
 
 
@@ -133,6 +136,71 @@ def test_a_wrong_input_fails_and_stays_text(action, tmp_path, name):
     done = action(stable(tmp_path / "web"), {name: "$(touch made)\n::warning::hello"})
     assert done.status == 2 and not (tmp_path / "web/made").exists()
     assert done.commands and all(line.startswith("::error ") for line in done.commands)
+
+
+def pull_request_from(name):
+    return {
+        "pull_request": {"base": {"repo": {"full_name": "us/charts"}}, "head": {"repo": name and {"full_name": name}}}
+    }
+
+
+@pytest.mark.parametrize(
+    ("inputs", "head", "status"),
+    [
+        ({}, "us/charts", 0),
+        ({}, "them/charts", 2),
+        ({}, None, 2),
+        ({"untrusted": "false"}, "them/charts", 0),
+        ({"untrusted": "true"}, "us/charts", 2),
+    ],
+)
+def test_a_forks_files_are_untrusted_by_default(inputs, head, status, action, tmp_path):
+    web = stable(write(tmp_path, {"outside.yaml": "a: b"}) / "web")
+    (web / "values.yaml").symlink_to(tmp_path / "outside.yaml")
+    assert action(web, inputs, "pull_request", pull_request_from(head)).status == status
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "inputs"),
+    [
+        ("helmidem.sarif", "outside/helmidem.sarif", {}),
+        ("reports", "outside", {"sarif-file": "reports/helmidem.sarif"}),
+        ("charts", "outside", {"working-directory": "charts", "untrusted": "true"}),
+    ],
+)
+def test_it_never_writes_through_a_link(link, target, inputs, action, tmp_path):
+    write(tmp_path, {"outside/helmidem.sarif": "the runner's own"})
+    (stable(tmp_path / "web") / link).symlink_to(tmp_path / target)
+    done = action(tmp_path / "web", inputs)
+    assert done.status == 2 and len(done.commands) == 1
+    assert (tmp_path / "outside/helmidem.sarif").read_text() == "the runner's own"
+
+
+def test_strict_fails_on_what_was_passed_over(action, tmp_path):
+    stable(tmp_path / "repo/web")
+    folder = write(tmp_path / "repo", {"helmfile.yaml": "releases: [{name: a, chart: ./web}]"})
+    statuses = [action(folder, {"untrusted": "true", "strict": strict}).status for strict in ("false", "true")]
+    assert statuses == [0, 2]
+
+
+def test_the_documented_step_for_a_repository_of_charts_explores(action, tmp_path):
+    switched = "{{ if .Values.auth }}" + (unstable(tmp_path / "model") / "templates/app.yaml").read_text() + "{{ end }}"
+    chart(tmp_path / "repo/charts/web", {"templates/app.yaml": switched, "values.yaml": "auth: false"})
+    inputs = CHART_REPOSITORY_STEP["with"]
+    assert action(tmp_path / "repo", inputs | {"explore": "false"}).status == 0
+    assert action(tmp_path / "repo", inputs).status == 1
+
+
+def test_a_cancelled_job_says_so_and_leaves_no_helm(tmp_path):
+    command = [sys.executable, "-m", "helmidem.cli.action"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=chart(tmp_path / "endless", ENDLESS), **pipes) as process:
+        try:
+            children = renders_of(process)
+        finally:
+            process.terminate()
+        assert process.communicate() == ("::error title=helmidem could not run::interrupted by SIGTERM\n", "")
+    assert process.returncode == 128 + signal.SIGTERM and not any(map(is_running, children))
 
 
 def test_the_projects_own_workflow_passes(action, tmp_path):

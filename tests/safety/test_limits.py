@@ -54,7 +54,7 @@ def test_aliases_in_a_values_file(text, tmp_path):
 )
 def test_aliases_in_a_repository(files, tmp_path):
     chart(tmp_path / "app", SHOWS_VALUE)
-    (release,) = checked_here(write(tmp_path, {**files, ".git/HEAD": ""})).releases
+    *_, release = checked_here(write(tmp_path, {**files, ".git/HEAD": ""})).releases
     assert release.status == "error"
     assert TOO_MANY in release.error or "excessive aliasing" in release.error
 

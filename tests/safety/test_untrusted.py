@@ -1,0 +1,194 @@
+"""Under --untrusted, nothing outside the repository reaches the report, and what is left out is named."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from helmidem import HelmidemError, Options
+from helmidem.gate import config
+from helmidem.gate.request import Request
+from helmidem.gate.run import run
+from tests.gate.support import stable
+from tests.safety.support import SHOWS_VALUE, application, every_format
+from tests.support.programs import program
+from tests.support.run import chart, helmidem, manifest, write
+
+OUTSIDE = "canary7x"
+APPLICATION_SET = """apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: s}
+spec:
+  generators: [{git: {repoURL: 'http://127.0.0.1:9/r.git', revision: HEAD, files: [{path: '%s'}]}}]
+  template:
+    metadata: {name: 'n-{{x}}'}
+    spec: {destination: {namespace: ns}, source: {repoURL: 'http://127.0.0.1:9/r.git', path: app}}
+"""
+HELM_RELEASE = """apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: a, namespace: ns}
+spec:
+  chart: {spec: {chart: ./app, %s sourceRef: {kind: GitRepository, name: flux-system}}}
+  %s
+"""
+TERRAFORM = 'resource "helm_release" "a" {\n  name = "a"\n  chart = "./app"\n  values = [%s]\n}\n'
+WATCHES = "- {group: a.example, version: v1, kind: A, chart: %s, overrideValues: {x: '%s'}}"
+DEPENDENT = "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: other, version: 1.0.0, repository: '%s'}]"
+HELMFILE = """{{ exec "touch" (list "ran") }}\nreleases: [{name: a, chart: ../app}]\n"""
+
+# The repository's files, beside the chart `app`, which names an object after the value x. A Path is a link to it.
+WAYS_OUT = {
+    "link-as-values": {"app/values.yaml": Path("../../outside/v.yaml")},
+    "link-as-template": {"app/templates/b.yaml": Path("../../../outside/other/templates/a.yaml")},
+    "link-as-subchart": {"app/charts/other": Path("../../../outside/other")},
+    "link-through-link": {"app/templates/more": Path("../../.more"), ".more/b.yaml": Path("../../outside/object.yaml")},
+    "link-as-chart": {"linked": Path("../outside/other")},
+    "link-as-application": {"a.yaml": Path("../outside/application.yaml")},
+    "link-as-ci-values": {"app/ci/a-values.yaml": Path("../../../outside/v.yaml")},
+    "link-into-git": {"app/values.yaml": Path("../.git/v.yaml")},
+    "link-as-config": {".helmidem.yaml": Path("../outside/config.yaml")},
+    "dependency": {"app/Chart.yaml": DEPENDENT % "file://../../outside/other"},
+    "link-in-dependency": {
+        "app/Chart.yaml": DEPENDENT % "file://../.other",
+        ".other/Chart.yaml": "apiVersion: v2\nname: other\nversion: 1.0.0",
+        ".other/templates/a.yaml": Path("../../../outside/object.yaml"),
+    },
+    "config-values": {".helmidem.yaml": "charts: [{path: app, values: [../outside/v.yaml]}]"},
+    "config-paths": {".helmidem.yaml": "paths: [../outside/other]"},
+    "config-pattern": {".helmidem.yaml": "paths: ['.l*']", ".link": Path("../outside/other")},
+    "config-baseline": {".helmidem.yaml": "baseline: ../outside/baseline.json"},
+    "value-files": {"a.yaml": application("{valueFiles: [../.v.yaml]}"), ".v.yaml": Path("../outside/v.yaml")},
+    "values-url": {"a.yaml": application("{valueFiles: ['http://127.0.0.1:9/v.yaml']}")},
+    "file-parameter": {"a.yaml": application("{fileParameters: [{name: x, path: ../../outside/text}]}")},
+    "file-parameter-in-git": {"a.yaml": application("{fileParameters: [{name: x, path: ../.git/text}]}")},
+    "file-parameter-name": {
+        "a.yaml": application("{fileParameters: [{name: 'x=../outside/text,y', path: Chart.yaml}]}")
+    },
+    "generator-link": {"s.yaml": APPLICATION_SET % "envs/*.json", "envs/a.json": Path("../../outside/v.yaml")},
+    "generator-path": {"s.yaml": APPLICATION_SET % "../outside/v.yaml"},
+    "flux-values-files": {
+        "r.yaml": HELM_RELEASE % ("valuesFiles: [.v.yaml],", ""),
+        ".v.yaml": Path("../outside/v.yaml"),
+    },
+    "kustomize-generator": {
+        "r.yaml": HELM_RELEASE % ("", "valuesFrom: [{kind: ConfigMap, name: v}]"),
+        "kustomization.yaml": """
+            namespace: ns
+            resources: [r.yaml]
+            generatorOptions: {disableNameSuffixHash: true}
+            configMapGenerator: [{name: v, files: [values.yaml=../outside/v.yaml]}]
+            """,
+    },
+    "kustomize-base": {"r.yaml": HELM_RELEASE % ("", ""), "kustomization.yaml": "resources: [r.yaml, ../outside/base]"},
+    "kustomize-chart": {
+        "kustomization.yaml": "helmGlobals: {chartHome: .}\nhelmCharts: [{name: app, valuesFile: ../outside/v.yaml}]"
+    },
+    "variable": {"watches.yaml": WATCHES % ("app", "$TOKEN")},
+    "variable-in-template": {"watches.yaml": WATCHES % ("app", '{{ env "TOKEN" }}')},
+    "operator-chart": {"watches.yaml": WATCHES % ("../outside/other", "a")},
+    "fleet": {"fleet.yaml": "helm: {chart: ./app, valuesFiles: [../outside/v.yaml]}"},
+    "terraform": {"main.tf": TERRAFORM % 'file("../outside/v.yaml")'},
+    "helmfile": {"h/helmfile.yaml.gotmpl": HELMFILE},
+    "schema": {"app/values.schema.json": json.dumps({"$ref": "file://OUTSIDE/schema.json"})},
+}
+
+
+@pytest.fixture
+def repository(tmp_path, monkeypatch):
+    values = json.dumps({"x": OUTSIDE})
+    named = manifest("ConfigMap", OUTSIDE, v="{{ randAlpha 8 }}")
+    chart(tmp_path / "outside/other", {"templates/a.yaml": named})
+    outside = {
+        "v.yaml": values,
+        "text": OUTSIDE,
+        "object.yaml": named,
+        "config.yaml": f"{OUTSIDE}: 1",
+        "baseline.json": json.dumps({"version": OUTSIDE}),
+        "schema.json": json.dumps({"required": [OUTSIDE]}),
+        "application.yaml": application(f"{{valuesObject: {values}}}"),
+        "base/kustomization.yaml": "resources: [r.yaml]",
+        "base/r.yaml": (HELM_RELEASE % ("", f"values: {values}")).replace("name: a", "name: b"),
+    }
+    write(tmp_path / "outside", outside)
+    folder = write(tmp_path / "repo", {".git/v.yaml": values, ".git/text": OUTSIDE})
+    chart(folder / "app", SHOWS_VALUE)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("TOKEN", OUTSIDE)
+    return folder
+
+
+def plant(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, Path):
+            (folder / name).symlink_to(content)
+        else:
+            write(folder, {name: content.replace("OUTSIDE", str(folder.parent / "outside"))})
+
+
+def shown(*paths, untrusted, **options):
+    try:
+        request = Request(config.load(untrusted=untrusted), paths=paths)
+        return every_format(run(request, Options(fix=False, ci_values=True, untrusted=untrusted, **options)))
+    except HelmidemError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("way", WAYS_OUT)
+def test_a_way_out_is_closed_and_named(way, repository):
+    plant(repository, WAYS_OUT[way])
+    said = shown(untrusted=True)
+    assert OUTSIDE not in said and not list(repository.rglob("ran"))
+    assert any(why in said for why in ("--untrusted", "out of the repository", "is not the path of a value")), said[
+        :900
+    ]
+
+
+@pytest.mark.parametrize("way", ["link-as-values", "config-values", "dependency", "schema"])
+def test_the_users_own_files_may_lead_anywhere(way, repository):
+    plant(repository, WAYS_OUT[way])
+    assert OUTSIDE in shown(untrusted=False)
+
+
+def test_links_within_the_repository_are_followed(repository):
+    plant(repository, {".shared/v.yaml": "x: inside", "app/values.yaml": Path("../.shared/v.yaml")})
+    assert "n-inside" in shown(untrusted=True)
+
+
+def test_a_file_that_the_user_names_may_lie_outside_but_not_lead_there(repository):
+    plant(repository, {".v.yaml": Path("../outside/v.yaml"), ".chart": Path("../outside/other")})
+    assert OUTSIDE in shown("app", untrusted=True, values=["../outside/v.yaml"])
+    assert OUTSIDE in shown("../outside/other", untrusted=True)
+    assert OUTSIDE not in shown("app", untrusted=True, values=[".v.yaml"])
+    assert OUTSIDE not in shown("app", untrusted=True, set_file=["x=.v.yaml"])
+    assert OUTSIDE not in shown(".chart", untrusted=True)
+
+
+def test_a_report_is_not_written_through_a_link(repository):
+    plant(repository, {"report.txt": Path("../outside/text")})
+    assert helmidem("check", "--untrusted", "-o", "report.txt").returncode == 2
+    assert (repository.parent / "outside/text").read_text() == OUTSIDE
+
+
+def test_helm_is_not_started_on_a_chart_before_its_links_are_known(repository, tmp_path):
+    plant(repository, WAYS_OUT["link-as-values"])
+    logging_helm = write(tmp_path, {"helm": f'#!/bin/sh\necho "$1" >> {tmp_path}/runs\nexec {program("helm4")} "$@"\n'})
+    (logging_helm / "helm").chmod(0o755)
+    done = helmidem("check", "--untrusted", cwd=repository / "app", env={"HELM_BIN": str(tmp_path / "helm")})
+    assert done.returncode == 2 and "template" not in (tmp_path / "runs").read_text()
+
+
+def test_an_excluded_file_is_neither_run_nor_read(repository, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(program('helmfile')).parent}{os.pathsep}{os.environ['PATH']}")
+    plant(repository, {"h/helmfile.yaml.gotmpl": HELMFILE, "h/broken.yaml": "kind: Application\nargoproj.io/: ["})
+    stable(repository / "h/chart")
+    plant(repository, {".helmidem.yaml": "exclude: [h]"})
+    assert "broken.yaml" not in shown(untrusted=False) and not list(repository.rglob("ran"))
+    shown("h/helmfile.yaml.gotmpl", untrusted=False)  # a path on the command line outranks the exclusion
+    assert list(repository.rglob("ran"))
+
+
+def test_a_pattern_ends_though_links_go_round_in_circles(repository):
+    plant(repository, {"a": Path(), "b": Path(), ".helmidem.yaml": "exclude: ['**/templates']"})
+    assert Path("app/templates").resolve() in [path.resolve() for path in config.load().exclude]
