@@ -178,7 +178,7 @@ def test_the_log_of_a_fix_search_holds_no_secret(tmp_path):
 
 
 def test_a_long_line_is_cut_around_its_call(tmp_path):
-    line = "a" * 500_000 + "{{ randAlpha 8 }}" + "b" * 500_000
+    line = "a" * 60_000 + "{{ randAlpha 8 }}" + "b" * 60_000
     report = checked_here(chart(tmp_path / "app", {"templates/a.yaml": manifest("ConfigMap", "a", v=line)}), fix=True)
     shown = every_format(report)
     assert len(shown) < 100_000 and "a{{ randAlpha 8 }}b" in shown

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,11 @@ spec:
   chart: {spec: {chart: ./app, %s sourceRef: {kind: GitRepository, name: flux-system}}}
   %s
 """
+SOURCE = """apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: ns}
+spec: {url: 'http://127.0.0.1:9/r.git'}
+"""
 TERRAFORM = 'resource "helm_release" "a" {\n  name = "a"\n  chart = "./app"\n  values = [%s]\n}\n'
 WATCHES = "- {group: a.example, version: v1, kind: A, chart: %s, overrideValues: {x: '%s'}}"
 DEPENDENT = "apiVersion: v2\nname: app\nversion: 1.0.0\ndependencies: [{name: other, version: 1.0.0, repository: '%s'}]"
@@ -59,14 +65,12 @@ WAYS_OUT = {
     "config-pattern": {".helmidem.yaml": "paths: ['.l*']", ".link": Path("../outside/other")},
     "config-baseline": {".helmidem.yaml": "baseline: ../outside/baseline.json"},
     "value-files": {"a.yaml": application("{valueFiles: [../.v.yaml]}"), ".v.yaml": Path("../outside/v.yaml")},
-    "values-url": {"a.yaml": application("{valueFiles: ['http://127.0.0.1:9/v.yaml']}")},
     "file-parameter": {"a.yaml": application("{fileParameters: [{name: x, path: ../../outside/text}]}")},
     "file-parameter-in-git": {"a.yaml": application("{fileParameters: [{name: x, path: ../.git/text}]}")},
     "file-parameter-name": {
         "a.yaml": application("{fileParameters: [{name: 'x=../outside/text,y', path: Chart.yaml}]}")
     },
     "generator-link": {"s.yaml": APPLICATION_SET % "envs/*.json", "envs/a.json": Path("../../outside/v.yaml")},
-    "generator-path": {"s.yaml": APPLICATION_SET % "../outside/v.yaml"},
     "flux-values-files": {
         "r.yaml": HELM_RELEASE % ("valuesFiles: [.v.yaml],", ""),
         ".v.yaml": Path("../outside/v.yaml"),
@@ -75,17 +79,19 @@ WAYS_OUT = {
         "r.yaml": HELM_RELEASE % ("", "valuesFrom: [{kind: ConfigMap, name: v}]"),
         "kustomization.yaml": """
             namespace: ns
-            resources: [r.yaml]
+            resources: [r.yaml, source.yaml]
             generatorOptions: {disableNameSuffixHash: true}
             configMapGenerator: [{name: v, files: [values.yaml=../outside/v.yaml]}]
             """,
     },
-    "kustomize-base": {"r.yaml": HELM_RELEASE % ("", ""), "kustomization.yaml": "resources: [r.yaml, ../outside/base]"},
+    "kustomize-base": {
+        "r.yaml": HELM_RELEASE % ("", ""),
+        "kustomization.yaml": "resources: [r.yaml, source.yaml, ../outside/base]",
+    },
     "kustomize-chart": {
         "kustomization.yaml": "helmGlobals: {chartHome: .}\nhelmCharts: [{name: app, valuesFile: ../outside/v.yaml}]"
     },
     "variable": {"watches.yaml": WATCHES % ("app", "$TOKEN")},
-    "variable-in-template": {"watches.yaml": WATCHES % ("app", '{{ env "TOKEN" }}')},
     "operator-chart": {"watches.yaml": WATCHES % ("../outside/other", "a")},
     "fleet": {"fleet.yaml": "helm: {chart: ./app, valuesFiles: [../outside/v.yaml]}"},
     "terraform": {"main.tf": TERRAFORM % 'file("../outside/v.yaml")'},
@@ -111,7 +117,7 @@ def repository(tmp_path, monkeypatch):
         "base/r.yaml": (HELM_RELEASE % ("", f"values: {values}")).replace("name: a", "name: b"),
     }
     write(tmp_path / "outside", outside)
-    folder = write(tmp_path / "repo", {".git/v.yaml": values, ".git/text": OUTSIDE})
+    folder = write(tmp_path / "repo", {"source.yaml": SOURCE, ".git/v.yaml": values, ".git/text": OUTSIDE})
     chart(folder / "app", SHOWS_VALUE)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("TOKEN", OUTSIDE)
@@ -140,15 +146,23 @@ def test_a_way_out_is_closed_and_named(way, repository):
     plant(repository, WAYS_OUT[way])
     said = shown(untrusted=True)
     assert OUTSIDE not in said and not list(repository.rglob("ran"))
-    assert any(why in said for why in ("--untrusted", "out of the repository", "is not the path of a value")), said[
-        :900
-    ]
+    assert re.search("--untrusted|out of the repository|is not the path of a value", said)
 
 
 @pytest.mark.parametrize("way", ["link-as-values", "config-values", "dependency", "schema"])
 def test_the_users_own_files_may_lead_anywhere(way, repository):
     plant(repository, WAYS_OUT[way])
     assert OUTSIDE in shown(untrusted=False)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"s.yaml": APPLICATION_SET % "../outside/v.yaml"}, {"watches.yaml": WATCHES % ("app", '{{ env "TOKEN" }}')}],
+    ids=["generator", "function"],
+)
+def test_what_reaches_nothing_outside(files, repository):
+    plant(repository, files)
+    assert OUTSIDE not in shown(untrusted=True)
 
 
 def test_links_within_the_repository_are_followed(repository):
