@@ -104,10 +104,13 @@ class _Expansion:
         application = replace(
             self._document, root=root, read_from=tuple(self._builder.read_from), unresolved=so_far.unresolved
         )
+        # A Go template prints nothing for a label or an annotation that is not there.
+        namespace = ("spec", "destination", "namespace")
+        lost_namespace = bool(template.at(*namespace)) and not root.at(*namespace)
         for item in argocd.releases(application, self._builder.context, _UNDER):
             if isinstance(item, PassedOver):
                 yield item
-            elif passed_over := self._without_a_cluster(item, so_far):
+            elif passed_over := self._without_a_cluster(item, so_far, lost_namespace):
                 yield passed_over
             else:
                 yield with_changes(
@@ -117,10 +120,10 @@ class _Expansion:
                     values_target=ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND),
                 )
 
-    def _without_a_cluster(self, item: ToCheck, so_far: Release) -> PassedOver | None:
+    def _without_a_cluster(self, item: ToCheck, so_far: Release, lost_namespace: bool) -> PassedOver | None:
         """In place of a release that makes no sense without the labels and annotations of a real cluster."""
         release = release_in(item)
-        is_senseless = isinstance(item, Unreadable) or "{{" in release.name + release.namespace
+        is_senseless = lost_namespace or isinstance(item, Unreadable) or "{{" in release.name + release.namespace
         if self.generators.lacks_clusters and is_senseless:
             return self.for_want_of_clusters()
         is_partial = is_senseless or release.unresolved != so_far.unresolved

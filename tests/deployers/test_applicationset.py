@@ -159,6 +159,9 @@ def test_a_flat_list_of_clusters(echo):
 def test_a_set_that_says_nothing_without_its_clusters_is_passed_over(echo):
     for_clusters({}, "app", git_source("{{metadata.annotations.path}}"))
     assert ".helmidem.yaml" in passed_over("set.yaml")[0].reason
+    for_clusters({}, "app", git_source(), goTemplate=True)
+    Path("set.yaml").write_text(Path("set.yaml").read_text().replace(": apps", ': "{{ .metadata.labels.team }}"'))
+    assert ".helmidem.yaml" in passed_over("set.yaml")[0].reason
     save("clusters.yaml", cluster_secret("eu"))
     for_clusters({"selector": {"matchLabels": {"env": "prod"}}}, "app", git_source())
     assert "generates nothing" in passed_over(".")[0].reason

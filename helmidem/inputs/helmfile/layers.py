@@ -1,17 +1,19 @@
 """A helmfile release's values, as helmfile hands them to Helm, and the place where they are edited."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.inputs import paths
 from helmidem.inputs.builder import ReleaseBuilder
 from helmidem.inputs.flags import set_file
-from helmidem.inputs.helmfile import program
+from helmidem.inputs.helmfile.program import ValuesFile, rendered_files
 from helmidem.inputs.moving_values import by_dotted_path, moved_between
+from helmidem.inputs.reader import Context
 from helmidem.inputs.yaml_node import YamlNode, parts_of
 from helmidem.model import ValueInput
 from helmidem.model.release import ValuesTarget
@@ -20,17 +22,52 @@ from helmidem.redact import redact
 _SET_FLAGS = {"set": "--set", "setString": "--set-string"}
 
 
-class Built(NamedTuple):
-    """A release and the state that holds it, from one run of helmfile."""
+class Layers:
+    """The values files of the releases in one state, as one run of helmfile gives them."""
 
-    entry: YamlNode
-    state: YamlNode
+    def __init__(self, state: YamlNode, entries: Sequence[YamlNode], context: Context) -> None:
+        self._state, self._entries, self._context = state, entries, context
+
+    def of(self, entry: YamlNode, builder: ReleaseBuilder) -> list[bytes]:
+        wanted = self._left_to_helmfile(entry)
+        try:
+            rendered = (self._all_rendered or self._render(wanted)) if wanted else {}
+        except ProgramError as error:
+            known = values.secret_texts([self._state["renderedvalues"].value, entry["values"].value])
+            raise HelmidemError(redact(str(error), builder.release(), known)) from None
+        layers = []
+        for item in entry["values"].items:
+            if (file := _file_of(item, entry)) and file.is_file():
+                builder.read_from.append(file)
+            if not isinstance(item.value, str):
+                layers.append(yamlio.dump(item.map).encode(errors="replace"))
+            elif file and _is_plain(file, self._context):
+                layers.append(self._context.session.boundary.read(file, "values file"))
+            else:
+                layers.append(rendered[_values_file(item, entry)])
+        return layers
+
+    @cached_property
+    def _all_rendered(self) -> dict[ValuesFile, bytes]:
+        """Empty if one of them fails. Each release then asks for its own, so that the others are still checked."""
+        try:
+            return self._render([file for entry in self._entries for file in self._left_to_helmfile(entry)])
+        except ProgramError:
+            return {}
+
+    def _render(self, files: Sequence[ValuesFile]) -> dict[ValuesFile, bytes]:
+        return rendered_files(self._state, files, self._context.session)
+
+    def _left_to_helmfile(self, entry: YamlNode) -> list[ValuesFile]:
+        named = [item for item in entry["values"].items if isinstance(item.value, str)]
+        return [_values_file(item, entry) for item in named if not _is_plain(_file_of(item, entry), self._context)]
 
 
-def add_values(first: Built, second: Built, builder: ReleaseBuilder) -> None:
-    entry = first.entry
+def add_values(runs: Sequence[tuple[YamlNode, Layers]], builder: ReleaseBuilder) -> None:
+    """`runs` has the release as each run of helmfile built it."""
+    (entry, first), *others = runs
     name = f"{entry.file} (values of {entry['name'].text})"  # findings' ids hold it
-    layers = _layers(first, builder)
+    layers = first.of(entry, builder)
     for layer in layers:
         builder.add_values(layer, name)
     for secret in entry["secrets"].items:
@@ -40,8 +77,10 @@ def add_values(first: Built, second: Built, builder: ReleaseBuilder) -> None:
         else:
             builder.unresolved.append("its secrets are encrypted")
     builder.values += _flags(entry, builder)
-    runs = [_settings(entry, layers, name), _settings(second.entry, _layers(second, builder), name)]
-    builder.set(moving_values=moved_between(runs), values_target=_target(entry, builder))
+    later = [_settings(repeated, run.of(repeated, builder), name) for repeated, run in others]
+    builder.set(
+        moving_values=moved_between([_settings(entry, layers, name), *later]), values_target=_target(entry, builder)
+    )
 
 
 def _file_of(item: YamlNode, entry: YamlNode) -> Path | None:
@@ -51,31 +90,14 @@ def _file_of(item: YamlNode, entry: YamlNode) -> Path | None:
     return paths.normal(entry.file.parent / (entry["valuesPathPrefix"].text + item.text))
 
 
-def _plain_content(item: YamlNode, entry: YamlNode, builder: ReleaseBuilder) -> bytes | None:
-    """The layer, unless it takes helmfile to render it, find it or look something up in it."""
-    if not isinstance(item.value, str):
-        return yamlio.dump(item.map).encode(errors="replace")
+def _values_file(item: YamlNode, entry: YamlNode) -> ValuesFile:
     file = _file_of(item, entry)
-    if not (file and file.is_file()):
-        return None
-    builder.read_from.append(file)
-    content = builder.context.session.boundary.read(file, "values file")
-    return None if file.suffix == ".gotmpl" or b"ref+" in content else content
+    return ValuesFile(entry, str(file.absolute()) if file else item.text)
 
 
-def _layers(built: Built, builder: ReleaseBuilder) -> list[bytes]:
-    entry, items = built.entry, built.entry["values"].items
-    plain = [_plain_content(item, entry, builder) for item in items]
-    left = [item for item, content in zip(items, plain, strict=True) if content is None]
-    names = [str(file.absolute()) if (file := _file_of(item, entry)) else item.text for item in left]
-    local = builder.release().path
-    chart = str(Path(local).absolute()) if local else entry["chart"].text
-    try:
-        rendered = program.rendered_files(entry, built.state, chart, names, builder.context.session) if names else []
-    except ProgramError as error:
-        known = values.secret_texts([built.state["renderedvalues"].value, entry["values"].value])
-        raise HelmidemError(redact(str(error), builder.release(), known)) from None
-    return [rendered.pop(0) if content is None else content for content in plain]
+def _is_plain(file: Path | None, context: Context) -> bool:
+    """Whether helmfile hands it to Helm as it is."""
+    return bool(file and file.is_file() and file.suffix != ".gotmpl" and b"ref+" not in context.shelf.glance(file))
 
 
 def _flags(entry: YamlNode, builder: ReleaseBuilder) -> Iterator[ValueInput]:
@@ -107,8 +129,7 @@ def _target(entry: YamlNode, builder: ReleaseBuilder) -> ValuesTarget:
     layers, written = entry["values"].items, _as_written(entry, builder)
     if layers and isinstance(layers[-1].value, str):
         file = _file_of(layers[-1], entry)
-        content = _plain_content(layers[-1], entry, builder)
-        if file and content is not None and "sops" not in values.from_file(content, str(file)):
+        if file and _is_plain(file, builder.context) and b"ENC[" not in builder.context.shelf.glance(file):
             return ValuesTarget(str(file))
     elif written and written["values"].value == entry["values"].value:
         index = max(len(layers) - 1, 0)

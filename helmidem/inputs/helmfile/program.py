@@ -9,7 +9,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError, ProgramError
@@ -20,6 +20,7 @@ from helmidem.session import Session
 log = logging.getLogger(__name__)
 
 _STATE = re.compile(r"(?m)^---\n#  Source: (.*)\n")
+_MARKER = "helmidem-next-file"
 _YAML_PATH = re.compile(r"[\w./*-]+\.(?:ya?ml|gotmpl)\b")
 
 # helmfile pulls OCI charts even to print its state. As its Helm, this gives it an empty chart for each.
@@ -44,6 +45,13 @@ esac
 """
 
 
+class ValuesFile(NamedTuple):
+    """An entry of a release's `values` that it takes helmfile to render, find or look something up in."""
+
+    entry: YamlNode  # the release
+    name: str
+
+
 def build(file: Path, session: Session) -> list[YamlNode]:
     """The state of the helmfile and of each that it takes in. Their `values` still name files."""
     for part in _parts_of(file, set()) if session.boundary.excluded and not session.boundary.untrusted else [file]:
@@ -58,37 +66,44 @@ def build(file: Path, session: Session) -> list[YamlNode]:
     return list(map(YamlNode, states, sources))
 
 
-def rendered_files(entry: YamlNode, state: YamlNode, chart: str, names: Sequence[str], session: Session) -> list[bytes]:
-    """What `helmfile template` gives Helm for some of a release's values files; nothing for one that it skips.
+def rendered_files(state: YamlNode, items: Sequence[ValuesFile], session: Session) -> dict[ValuesFile, bytes]:
+    """What `helmfile template` gives Helm for each file. One that is missing, and may be, is empty.
 
     `build --embed-values` would parse them by rules other than Helm's. The real `template` would also decrypt secrets
-    and run hooks, so it is given a helmfile with this release and these files alone.
+    and run hooks, so it is given a helmfile with these files and their releases alone.
     """
-    folder, marker = session.helm.new_folder(), {"helmidem": "the next file"}
-    release = _picked(entry, "name", "namespace", "labels", "version", "kubeContext", "missingFileHandler")
-    release |= {"chart": chart, "values": [part for name in names for part in (marker, name)]}
+    releases: dict[YamlNode, dict[str, Any]] = {}
+    for index, item in enumerate(items):
+        release = releases.setdefault(item.entry, _bare_release(item.entry))
+        release["values"] += [{_MARKER: index}, item.name]
     environment = os.environ.get("HELMFILE_ENVIRONMENT") or "default"
     settings = _picked(state.at("environments", environment), "kubeContext") | {"values": ["state.yaml"]}
-    documents = [
-        {"environments": {environment: settings}},
-        _picked(state, "namespace", "commonLabels", "missingFileHandler") | {"releases": [release]},
-    ]
-    (folder / "state.yaml").write_text(yamlio.dump(state["renderedvalues"].map), errors="replace")
-    (folder / "helmfile.yaml").write_text("---\n".join(map(yamlio.dump, documents)), errors="replace")
+    shared = _picked(state, "namespace", "commonLabels", "missingFileHandler")
+    documents = [{"environments": {environment: settings}}, shared | {"releases": list(releases.values())}]
+    helmfile = session.helm.new_folder() / "helmfile.yaml"
+    helmfile.write_text("---\n".join(map(yamlio.dump, documents)), errors="replace")
+    helmfile.with_name("state.yaml").write_text(yamlio.dump(state["renderedvalues"].map), errors="replace")
     try:
-        output = _run_without_charts(folder / "helmfile.yaml", ["template", "--skip-deps"], session, prints_values=True)
+        output = _run_without_charts(helmfile, ["template", "--skip-deps", "--concurrency=1"], session)
     except ProgramError as error:
         raise ProgramError(re.sub(r"\bin \S*helmfile\.yaml: ", "", str(error), count=1)) from None
-    printed = [base64.b64decode(line) for line in re.findall(r"(?m)^values: (.*)$", output)]
-    contents: list[bytes] = []
-    for content in printed:
-        if content == printed[0]:
-            contents.append(b"")
+    contents: dict[ValuesFile, bytes] = {}
+    for printed in map(base64.b64decode, re.findall(r"(?m)^values: (.*)$", output)):
+        if marker := re.fullmatch(rf"{_MARKER}: (\d+)\s*".encode(), printed):
+            contents[item := items[int(marker[1])]] = b""
         else:
-            contents[-1] = content
-    if len(contents) != len(names):
+            contents[item] = printed
+    if len(contents) != len(set(items)):
         raise HelmidemError("helmfile template did not hand its values files to Helm")
     return contents
+
+
+def _bare_release(entry: YamlNode) -> dict[str, Any]:
+    """As much of it as a values template can see."""
+    local = entry.file.parent / entry["chart"].text
+    chart = str(local.absolute()) if local.exists() else entry["chart"].text
+    seen = _picked(entry, "name", "namespace", "labels", "version", "kubeContext", "missingFileHandler")
+    return seen | {"chart": chart, "values": []}
 
 
 def _picked(node: YamlNode, *keys: str) -> dict[str, Any]:
@@ -106,13 +121,13 @@ def _parts_of(file: Path, seen: set[Path]) -> Iterator[Path]:
                     yield from _parts_of(file.parent / name, seen)
 
 
-def _run_without_charts(file: Path, command: list[str], session: Session, *, prints_values: bool = False) -> str:
+def _run_without_charts(file: Path, command: list[str], session: Session) -> str:
     folder = session.helm.new_folder()
     helm = folder / "helm"
     helm.write_text(_QUIET_HELM.replace("exec HELM", f"exec {shlex.quote(session.helm.program)}"))
     helm.chmod(0o700)
     # The empty charts must stay out of the user's own helmfile cache.
-    env = {"HELMFILE_CACHE_HOME": str(folder / "cache"), "HELMIDEM_PRINT_VALUES": "1" if prints_values else ""}
+    env = {"HELMFILE_CACHE_HOME": str(folder / "cache"), "HELMIDEM_PRINT_VALUES": "1" if "template" in command else ""}
     return _run(file, command, str(helm), env, session)
 
 

@@ -11,7 +11,7 @@ from helmidem import values
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths, remotes
 from helmidem.inputs.builder import ReleaseBuilder
-from helmidem.inputs.helmfile.layers import Built, add_values
+from helmidem.inputs.helmfile.layers import Layers, add_values
 from helmidem.inputs.reader import Context
 from helmidem.inputs.yaml_node import YamlNode
 from helmidem.logins import without_login
@@ -24,9 +24,9 @@ _NOT_APPLIED = ("jsonPatches", "strategicMergePatches", "transformers", "depende
 def releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Context) -> Iterator[ToCheck]:
     """`again` is the same state, built a second time."""
     text = context.shelf.glance(state.file).decode(errors="replace")
-    for entry, repeated in zip(state["releases"].items, again["releases"].items, strict=False):
-        if entry["installed"].value is False or not _is_enabled(entry, state):
-            continue
+    entries, repeats = _installed(state), _installed(again)
+    layers, layers_again = Layers(state, entries, context), Layers(again, repeats, context)
+    for entry, repeated in zip(entries, repeats, strict=False):
         place = replace(entry, line=_line_of(entry["name"].text, text))
         builder = ReleaseBuilder(context, "helmfile", "helmfile release", place, ())
         builder.read_from += [outermost, *(paths.normal(state.file.parent / base) for base in state["bases"].texts)]
@@ -42,9 +42,14 @@ def releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Cont
             )
             if not _find_chart(entry, state, builder):
                 continue
-            add_values(Built(entry, state), Built(repeated, again), builder)
+            add_values([(entry, layers), (repeated, layers_again)], builder)
             _name_what_is_left(entry, state, builder)
         yield builder.result()
+
+
+def _installed(state: YamlNode) -> list[YamlNode]:
+    wanted = [entry for entry in state["releases"].items if entry["installed"].value is not False]
+    return [entry for entry in wanted if _is_enabled(entry, state)]
 
 
 def _setting(key: str, entry: YamlNode, state: YamlNode) -> YamlNode:
