@@ -39,7 +39,7 @@ class Fetcher:
 
     def chart_of(self, release: RenderSpec) -> Chart:
         path = self.pull(release.remote) if release.remote else self._boundary.follow_tree(release.path or "")
-        chart = load(path)
+        chart = load(path, helm=self._helm)
         chart.as_on_disk = not release.remote
         if release.chart_values is not None:
             chart.files["values.yaml"] = release.chart_values
@@ -140,7 +140,7 @@ class Fetcher:
         if repository.startswith("file://"):
             relative = repository.removeprefix("file://")
             place = self._boundary.follow_tree(folder / relative)
-            local = load(place, os.path.normpath(Path(chart.shown, relative)) + "/")
+            local = load(place, os.path.normpath(Path(chart.shown, relative)) + "/", helm=self._helm)
             self._add_dependencies(local, place, depth + 1)
             return local
         locked = chart.entries_in("Chart.lock") + chart.entries_in("requirements.lock")
