@@ -6,6 +6,7 @@ from helmidem import values
 from helmidem.manifests import argo_ignores
 from helmidem.manifests.render import Render
 from tests.engine.support import CASES, FIXABLE, example, objects, template
+from tests.support.clock import write_zone
 from tests.support.programs import CHARTS, program
 from tests.support.run import helmidem
 
@@ -17,6 +18,10 @@ def covers(field, wanted):
     return wanted["name"] == "*" or (
         field["name"] == wanted["name"] and (around or field["pointer"] == wanted["pointer"])
     )
+
+
+def call_of(cause):
+    return cause["file"], cause["line"], cause["function"]
 
 
 def settings(tree):
@@ -32,12 +37,10 @@ def test_fields_causes_verdict_and_fix(name, helm):
     case, release = CASES[name], example(name, helm)
     expected = case["expect"]
     reported = [(field, finding["cause"]) for finding in release["findings"] for field in finding["fields"]]
-    assert [field for field, _ in reported if not any(covers(field, each) for each in expected["fields"])] == []
+    assert [field for field, _ in reported if not any(covers(field, wanted) for wanted in expected["fields"])] == []
     for wanted in expected["fields"]:
-        named = {
-            (cause["file"], cause["line"], cause["function"]) for field, cause in reported if covers(field, wanted)
-        }
-        assert named and named <= {(each["file"], each["line"], each["function"]) for each in wanted["causes"]}
+        named = {call_of(cause) for field, cause in reported if covers(field, wanted)}
+        assert named == set(map(call_of, wanted["causes"]))
     assert release["verdicts"]["helm"] == expected["upgrade"]
 
     fix = release["fix"] or {"complete": False, "values": {}, "alternatives": []}
@@ -59,17 +62,27 @@ def test_each_fix_holds_still_with_helm_alone(name):
 
 
 @pytest.mark.parametrize("name", [name for name, case in CASES.items() if case["expect"]["fields"]])
-def test_ignore_differences_make_two_renders_equal_or_a_note_says_why_not(name):
+def test_ignore_differences_make_two_renders_equal_or_a_note_says_why_not(name, tmp_path, monkeypatch):
     release = example(name, program("helm4"))
     rules = release["ignore_differences"]
-    first, second = (
-        [argo_ignores.apply(rules, each, "ns") for each in Render(template(CHARTS / name)).resources()]
-        for _ in range(2)
-    )
-    impossible = name in ("job-name-random", "preinstall-hook-key", "uuid-as-map-key")
-    assert (first == second) != impossible
-    if impossible and not release["fix"]:
-        assert any("no ignoreDifferences rule can help" in note for note in release["notes"])
+
+    def render(days_ahead):
+        monkeypatch.setenv("TZ", str(write_zone(tmp_path / "zone", days_ahead)))
+        return Render(template(CHARTS / name)).resources()
+
+    def compared(resources, rules):
+        return [argo_ignores.apply(rules, resource, "ns") for resource in resources]
+
+    first = render(0)
+    tries = range(1, 60 if CASES[name].get("shows_only_by") == "chance" else 2)
+    second = next((later for later in map(render, tries) if compared(later, []) != compared(first, [])), None)
+    if name == "revision-job-name":  # Argo CD always renders revision 1
+        assert (second, rules, release["verdicts"]["argocd"]) == (None, [], "stable")
+    elif name in ("job-name-random", "preinstall-hook-key", "uuid-as-map-key"):
+        assert second and not rules
+        assert release["fix"] or any("no ignoreDifferences rule can help" in note for note in release["notes"])
+    else:
+        assert compared(first, rules) == compared(second, rules)
 
 
 def test_the_same_bytes_whatever_the_jobs():
@@ -81,7 +94,7 @@ def test_the_same_bytes_whatever_the_jobs():
 @pytest.mark.parametrize("name", CASES)
 def test_helm_3_and_4_agree_wherever_lookup_works_alike(name):
     def without_helmfile(release):
-        findings = [{**each, "verdicts": {**each["verdicts"], "helmfile": None}} for each in release["findings"]]
+        findings = [{**one, "verdicts": {**one["verdicts"], "helmfile": None}} for one in release["findings"]]
         return {**release, "verdicts": {**release["verdicts"], "helmfile": None}, "findings": findings}
 
     old, new = (example(name, program(helm)) for helm in ("helm3", "helm4"))

@@ -54,7 +54,7 @@ class Deployed:
 
     def credentials(self):
         listed = self.cluster.kubectl("get", "secrets", "-n", self.namespace, "-l", "owner!=helm", "-o", "json")
-        return {each["metadata"]["name"]: each.get("data", {}) for each in json.loads(listed.stdout)["items"]}
+        return {secret["metadata"]["name"]: secret.get("data", {}) for secret in json.loads(listed.stdout)["items"]}
 
 
 @pytest.fixture

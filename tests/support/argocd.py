@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tests.support.apiserver import Cluster, running_cluster, running_server
+from tests.support.clock import write_zone
 from tests.support.programs import program
 from tests.support.run import HELMIDEM, valid
 
@@ -116,6 +117,10 @@ class ArgoCluster(Cluster):
         metadata = {"namespace": "argocd", "annotations": dict(app.annotations)}
         return _object("argoproj.io/v1alpha1", "Application", app.name, metadata, spec=spec)
 
+    def set_days_ahead(self, days):
+        """Moves the date that charts see in later renders."""
+        write_zone(self.folder / "zone", days)
+
     def finish_jobs(self, namespace=None):
         """As if each Job had succeeded, long enough ago for any TTL."""
         then = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - 10**6))
@@ -207,6 +212,7 @@ def running_argocd(folder):
         environment = {
             **_environment(folder),
             "KUBECONFIG": cluster.kubeconfig(),
+            "TZ": str(write_zone(folder / "zone", 0)),
             "ARGOCD_GPG_ENABLED": "false",
             "ARGOCD_SYNC_WAVE_DELAY": "0",
             "ARGOCD_K8S_CLIENT_QPS": "500",
