@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 from helmidem import yamlio
 from tests.support.gitops import deployed, save
 from tests.support.passed_over import passed_over
+from tests.support.programs import program
 from tests.support.run import checked, helmidem, write
 
 
@@ -225,3 +227,13 @@ def test_an_excluded_helmfile_is_not_run_through_another(helmfile):
         },
     )
     assert "is excluded" in helmidem("check", ".").stdout and not Path("vendor/ran").exists()
+
+
+def test_a_patched_release_is_built_from_its_real_chart(server, helmfile, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
+    patch = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "echo"}, "data": {"a": "b"}}
+    repository = {"name": "oci", "url": f"{server.address}/charts", "oci": True, "plainHttp": True}
+    release = {"name": "a", "chart": "oci/echo", "version": "1.0.0", "strategicMergePatches": [patch]}
+    save("helmfile.yaml", {"repositories": [repository], "releases": [release]})
+    (found,) = deployed(".")
+    assert found.version == "1.0.0" and "strategicMergePatches" in found.release.unresolved[0]

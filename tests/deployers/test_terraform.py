@@ -213,6 +213,12 @@ def test_unknown_values_are_named_and_never_pass(echo, expression, values, named
     assert found.values == values and named in unresolved and "terraform show -json" in unresolved
 
 
+def test_values_that_double_again_and_again_are_refused(echo):
+    doubled = "".join(f"v{level + 1} = [local.v{level}, local.v{level}]\n" for level in range(40))
+    save_files({"main.tf": f"locals {{\nv0 = 1\n{doubled}}}\n" + release("values = [yamlencode({a = local.v40})]")})
+    assert "too large" in deployed(".")[0].release.unresolved[0]
+
+
 def test_a_timestamp_is_a_finding(echo):
     save_files({"main.tf": release('set = [{name = "at", value = "t${timestamp()}"}]')})
     assert "`set`" in checked(".")["findings"][0]["message"]

@@ -17,6 +17,7 @@ from helmidem.model.release import Found, PassedOver
 from helmidem.wording import some_of
 
 _DEEPEST_CALL = 16
+_MOST_MODULE_INSTANCES = 5000
 _HELM = re.compile(rb"helm")
 _HELM_OR_A_CALL = re.compile(rb'helm|\bmodule\s+"')
 # Other providers' blocks that deploy a chart.
@@ -41,10 +42,14 @@ class _Walk:
 
     def __init__(self, reached: set[Path], context: Context) -> None:
         self._reached, self._context = reached, context
+        self._instances = 0
 
     def releases(self, module: Module, depth: int) -> Iterator[Found]:
         if depth > _DEEPEST_CALL:
             raise HelmidemError(f"modules call each other in a circle, or deeper than {_DEEPEST_CALL}")
+        self._instances += 1
+        if self._instances > _MOST_MODULE_INSTANCES:
+            raise HelmidemError(f"it has more than {_MOST_MODULE_INSTANCES} instances of modules")
         for block in module.blocks("resource", "helm_release"):
             instances = module.instances(block)
             if isinstance(instances, Unknown):

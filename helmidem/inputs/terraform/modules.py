@@ -13,7 +13,7 @@ from helmidem.inputs import paths
 from helmidem.inputs.terraform import variables
 from helmidem.inputs.terraform.expressions import Evaluator
 from helmidem.inputs.terraform.syntax import Block, parse_expression, parse_file, text_of
-from helmidem.inputs.terraform.unknown import FileText, SetOf, Unknown, as_number, pairs_of, unknown_from
+from helmidem.inputs.terraform.unknown import FileText, SetOf, Unknown, is_too_large, pairs_of, unknown_from
 
 _MOST_INSTANCES = 1000
 _META_ARGUMENTS = ("source", "version", "count", "for_each", "providers", "depends_on")
@@ -81,7 +81,7 @@ class Module:
             count = self.evaluator.evaluate(block.attributes["count"])
             if not (isinstance(count, int | str) and str(count).isdecimal() and int(count) <= _MOST_INSTANCES):
                 return unknown_from(count) or Unknown((f"a count of at most {_MOST_INSTANCES}",))
-            indexes = range(int(as_number(count)))
+            indexes = range(int(count))
             return {f"[{index}]": self.evaluator.binding({"count": {"index": index}}) for index in indexes}
         if "for_each" in block.attributes:
             collection = self.evaluator.evaluate(block.attributes["for_each"])
@@ -123,7 +123,8 @@ class Module:
         if name not in self._values:
             self._values[name] = unknown = Unknown((name,))  # also what a value that refers to itself sees
             if first in finders:
-                self._values[name] = next(finders[first](second), unknown)
+                value = next(finders[first](second), unknown)
+                self._values[name] = Unknown((f"{name}, which is too large",)) if is_too_large(value) else value
         return self._values[name]
 
     def file_at(self, path: str) -> Path:

@@ -8,6 +8,9 @@ from typing import Any
 
 from helmidem.inputs.documents import UNRESOLVED_TEXT
 
+_MOST_ELEMENTS = 100_000
+_MOST_CHARACTERS = 10_000_000
+
 
 @dataclass(frozen=True)
 class Unknown:
@@ -26,6 +29,19 @@ class FileText(str):
 
 class SetOf(list[Any]):
     """A set, in Terraform's order. Its elements are their own keys."""
+
+
+def is_too_large(value: Any) -> bool:
+    """Names that each use the last one twice would otherwise fill the memory."""
+    waiting, elements, characters = [value], 0, 0
+    while waiting and elements <= _MOST_ELEMENTS:
+        part = waiting.pop()
+        elements += 1
+        if isinstance(part, dict | list):
+            waiting += part.values() if isinstance(part, dict) else part
+        elif isinstance(part, str | Unknown):
+            characters += len(as_text(part))
+    return elements > _MOST_ELEMENTS or characters > _MOST_CHARACTERS
 
 
 def unknowns_in(value: Any) -> Iterator[Unknown]:
