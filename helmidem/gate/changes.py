@@ -1,21 +1,24 @@
 """Which releases a set of changed files can affect."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from helmidem import values, yamlio
+from helmidem.boundary import Boundary
 from helmidem.errors import HelmidemError
 from helmidem.gate.scope import is_hidden, real
-from helmidem.inputs.paths import ARCHIVE_SUFFIXES, owning_chart
-from helmidem.model import Release
+from helmidem.inputs.paths import ARCHIVE_SUFFIXES, is_chart, owning_chart
+from helmidem.model.release import Release, ToCheck, Unreadable, release_in
 
-_SETTINGS_SUFFIXES = (".yaml", ".yml", ".json", ".gotmpl")
+_SETTINGS_SUFFIXES = (".yaml", ".yml", ".json", ".gotmpl", ".tf", ".tfvars", ".tofu")
 
 
 class Changes:
-    def __init__(self, files: Iterable[Path]) -> None:
+    """The files that have changed."""
+
+    def __init__(self, files: Iterable[Path], boundary: Boundary) -> None:
+        self._boundary = boundary
         listed = list(files)
         # A changed link counts under its own name and under its target's.
         self._files = {*map(real, listed), *(real(file.parent) / file.name for file in listed)}
@@ -38,26 +41,33 @@ class Changes:
         full = real(path)
         return full in self._folders or not self._files.isdisjoint((full, *full.parents))
 
-    def affected(self, releases: Sequence[Release]) -> list[Release]:
+    def affected(self, found: Sequence[ToCheck]) -> list[ToCheck]:
         """Where a release cannot say which files it depends on, it is checked rather than passed."""
+        releases = list(map(release_in, found))
         unclaimed = self._loose - {real(file) for release in releases for file in _files_read(release)}
         any_deleted = not all(file.exists() for file in self._loose)
-        charts = {path for path in {each.path for each in releases} if path and any(map(self.touch, _made_from(path)))}
+        deleted = {file.name for file in self._files if file.suffix and not file.exists()}
+        charts = {chart for release in releases for chart in _charts_read(release)}
+        changed_charts = {chart for chart in charts if any(map(self.touch, _made_from(chart, self._boundary)))}
 
-        def may_have_read(release: Release) -> bool:
-            if release.origin and release.origin.kind.startswith("helmfile"):  # it does not list its values files
+        def is_affected(item: ToCheck) -> bool:
+            release = release_in(item)
+            if not changed_charts.isdisjoint(_charts_read(release)) or any(map(self.touch, _files_read(release))):
+                return True
+            if not release.lists_its_files or ("helmfile" in release.deployers and release.origin):
                 return bool(self._loose)
-            if release.error or release.unresolved:
-                words = re.findall(r"[\w.-]*\w", release.error or "")
-                named = any(file.name in words for file in self._files if file.suffix and not file.exists())
-                return named or bool(unclaimed and release.read_from)
+            if isinstance(item, Unreadable) or release.unresolved:
+                misses_one = isinstance(item, Unreadable) and any(name in item.reason for name in deleted)
+                return misses_one or bool(unclaimed and release.read_from)
             return any_deleted and bool(release.origin)
 
-        return [
-            release
-            for release in releases
-            if release.path in charts or any(map(self.touch, _files_read(release))) or may_have_read(release)
-        ]
+        return list(filter(is_affected, found))
+
+
+def _charts_read(release: Release) -> list[str]:
+    """Its own, and those whose renders led to it."""
+    parents = [file for file in release.read_from if is_chart(Path(file))]
+    return [release.path, *parents] if release.path else parents
 
 
 def _files_read(release: Release) -> Iterator[str]:
@@ -71,11 +81,11 @@ def _files_read(release: Release) -> Iterator[str]:
             yield from (pair.partition("=")[2] for pair in value.argument.split(",") if "=" in pair)
 
 
-def _made_from(chart: str) -> set[Path]:
+def _made_from(chart: str, boundary: Boundary) -> set[Path]:
     """The chart, what its links lead to, and its `file://` dependencies, however indirect."""
     found, waiting = set(), [Path(chart)]
     while waiting:
-        if (place := real(waiting.pop())) in found:
+        if (place := real(waiting.pop())) in found or not boundary.admits(place):
             continue
         found.add(place)
         for folder, subfolders, names in os.walk(place):
@@ -84,13 +94,13 @@ def _made_from(chart: str) -> set[Path]:
             waiting += [entry for entry in entries if entry.is_symlink()]
             for entry in entries:
                 if entry.name in ("Chart.yaml", "requirements.yaml"):
-                    waiting += _local_dependencies(entry)
+                    waiting += _local_dependencies(entry, boundary)
     return found
 
 
-def _local_dependencies(file: Path) -> list[Path]:
+def _local_dependencies(file: Path, boundary: Boundary) -> list[Path]:
     try:
-        listed = values.dig(yamlio.load(file.read_bytes()), "dependencies")
+        listed = values.dig(yamlio.load(boundary.read(file)), "dependencies")
     except (HelmidemError, OSError):
         return []  # the commit that broke it selected it
     repositories = [str(values.dig(entry, "repository")) for entry in listed] if isinstance(listed, list) else []

@@ -9,6 +9,8 @@ from helmidem.helm.head_start import HeadStart
 
 
 class Request(NamedTuple):
+    """Which releases to take, and what to hold their findings against."""
+
     config: Config
     paths: Sequence[str] = ()
     pre_commit: bool = False  # `paths` are then the files of a commit

@@ -1,4 +1,4 @@
-"""One run of the gate: select, check, excuse, and say what has gone stale."""
+"""One run of the gate: select, check, suppress, and say what has gone stale."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -47,6 +47,7 @@ def session_for(request: Request, options: Options) -> AbstractContextManager[Se
         ci_values=options.ci_values or config.ci_values,
         explore=options.explore or config.explore,
         strict=options.strict or config.strict,
+        clusters=options.clusters or config.clusters,
     )
     named = () if request.pre_commit else request.paths
     boundary = Boundary.around(named, untrusted=options.untrusted, exclude=config.exclude)
@@ -75,4 +76,6 @@ def run_in(session: Session, request: Request, progress: Progress = no_progress)
     if baseline:
         notes += baseline.conclude(scope)
     helm_version = session.helm.version if outcomes else ""
-    return GateResult(report_of(outcomes, helm_version, notes=notes, strict=session.options.strict), outcomes)
+    strict = session.options.strict
+    report = report_of(outcomes, helm_version, notes=notes, passed_over=selection.passed_over, strict=strict)
+    return GateResult(report, outcomes)

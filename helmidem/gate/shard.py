@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helmidem.errors import HelmidemError
-from helmidem.model import Release
+from helmidem.model.release import ToCheck, release_in
 
 
 class Shard(NamedTuple):
+    """Share `number` of `total`."""
+
     number: int
     total: int
 
@@ -19,12 +21,13 @@ class Shard(NamedTuple):
             raise HelmidemError(f"the shard must be I/N with I from 1 to N, such as 2/4, not {text!r}")
         return cls(int(found[1]), int(found[2]))
 
-    def of(self, releases: Sequence[Release]) -> list[Release]:
+    def of(self, releases: Sequence[ToCheck]) -> list[ToCheck]:
         """Dealt in turn. A chart's variants stay together, so that an ignore which none of them needs is seen."""
         groups = sorted({_group(release) for release in releases})
         mine = set(groups[self.number - 1 :: self.total])
         return [release for release in releases if _group(release) in mine]
 
 
-def _group(release: Release) -> tuple[str, ...]:
+def _group(found: ToCheck) -> tuple[str, ...]:
+    release = release_in(found)
     return (release.origin.file, release.namespace, release.name) if release.origin else (release.chart,)

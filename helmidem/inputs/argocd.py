@@ -2,24 +2,25 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal
 
-from helmidem.charts.fetch import without_login
+from helmidem.boundary import Boundary
 from helmidem.errors import HelmidemError
-from helmidem.inputs import kustomize, paths, patterns, remotes
-from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, expand
+from helmidem.inputs import argocd_manifests, kustomize, paths, patterns, remotes
+from helmidem.inputs.argocd_settings import describe_application
+from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, expand, target_in
 from helmidem.inputs.checkouts import inside
-from helmidem.inputs.documents import DeployerObject, YamlNode, parts_in
+from helmidem.inputs.documents import DeployerObject, YamlNode
+from helmidem.inputs.flags import set_file
 from helmidem.inputs.patches import merged
 from helmidem.inputs.reader import Reading
+from helmidem.logins import without_login
 from helmidem.model import Remote, ValueInput, ValuePath
-from helmidem.model.release import DeployerSettings, Found, ValuesTarget
+from helmidem.model.release import Found, ValuesTarget
 
-_OWN_CLUSTER = ("https://kubernetes.default.svc", "in-cluster")
 _COMMIT = "abcdef0123456789abcdef0123456789abcdef01"  # stands for the commit, which one sync does not change
 
 
@@ -29,27 +30,33 @@ def readings(context: Context) -> Iterator[Reading]:
 
 
 def releases(application: DeployerObject, context: Context, under: ValuePath = ()) -> Iterator[Found]:
-    """One for each source that is a chart. `under` leads to the Application in its file."""
-    spec = application.spec
-    for source in sources_of(spec):
+    """One for each source that is a chart, and what the others lead to. `under` leads to it in its file."""
+    for source in all_sources_of(application.spec):
         builder = builder_of(application, context, "argocd", ())
-        is_chart = True
+        is_chart = _may_be_chart(source)
         with builder.reading():
-            is_chart = _Source(application, source, builder).read(under)
+            is_chart = is_chart and _Source(application, source, builder).read(under)
         if is_chart:
             yield builder.result()
+        else:
+            yield from argocd_manifests.behind(application, source, context)
+
+
+def all_sources_of(spec: YamlNode) -> list[YamlNode]:
+    """Those that deploy anything, and do not only lend their files."""
+    hydrated = spec.at("sourceHydrator", "drySource")
+    sources = spec["sources"].items or [hydrated or spec["source"]]
+    return [source for source in sources if source and (source["chart"] or source["path"] or not source["ref"])]
 
 
 def sources_of(spec: YamlNode) -> list[YamlNode]:
     """Those that may be charts."""
-    sources = spec["sources"].items or [spec["source"]]
-    return [
-        source
-        for source in sources
-        if source
-        and (source["chart"] or source["helm"] or all(source[key].value is None for key in ("kustomize", "directory")))
-        and (source["chart"] or source["path"] or not source["ref"])
-    ]
+    return list(filter(_may_be_chart, all_sources_of(spec)))
+
+
+def _may_be_chart(source: YamlNode) -> bool:
+    is_of_other_tool = any(source[key].value is not None for key in ("kustomize", "directory"))
+    return bool(source["chart"] or source["helm"] or not is_of_other_tool)
 
 
 class _Source:
@@ -64,10 +71,9 @@ class _Source:
 
     def read(self, under: ValuePath) -> bool:
         """Fill in the builder. False if the source turns out to be no chart."""
-        destination = self.spec["destination"]
-        cluster = destination["server"].text or destination["name"].text
-        self.builder.set(namespace=destination["namespace"].text or self.builder.context.common.namespace)
-        self.builder.set(cluster=cluster not in _OWN_CLUSTER and cluster)
+        self.builder.set(
+            namespace=self.spec.at("destination", "namespace").text or self.builder.context.common.namespace
+        )
         if not self._find_chart():
             return False
         helm = self._overridden()["helm"]
@@ -81,10 +87,9 @@ class _Source:
         # A valuesObject beside `values` would switch `values` off, so a fix goes into whichever is in use.
         inline = "values" if helm["values"] and helm["valuesObject"].value is None else "valuesObject"
         self._describe_origin(under, inline)
-        form: Literal["map", "text"] = "text" if inline == "values" else "map"
-        target = ValuesTarget(str(self.source.file), self.application.root.line, helm[inline].keys, form)
-        self.builder.set(values_target=target, deployer_settings=_settings(self.application, helm))
-        self._add_files(helm)
+        describe_application(self.application, self.builder, skips_crds=helm["skipCrds"].flag)
+        files = self._add_files(helm)
+        self.builder.set(values_target=self._target(helm[inline], files))
         if helm[inline]:
             self.builder.values.append(helm[inline].as_values())
         if helm["values"] and inline != "values":
@@ -109,6 +114,8 @@ class _Source:
         if self.remote:
             self.builder.pulls(self.remote)
             return True
+        if source["plugin"].value is not None and not self.builder.context.checkouts.local_root(url, path, source.file):
+            return False
         self.root = self.builder.checkout(url, revision, f"{path}/Chart.yaml" if source["helm"] else path)
         self.folder = inside(self.root, self.root, path)
         if not self.folder.is_dir():
@@ -126,23 +133,26 @@ class _Source:
         for name in (".argocd-source.yaml", f".argocd-source-{self.application.name}.yaml"):
             if self.root and (file := self.folder / name).is_file():
                 self.builder.read_from.append(file)
-                for override in parts_in(file):
+                for override in self.builder.context.shelf.parts(file):
                     source = replace(source, value=merged(source.map, override.map))
         return source
 
     def _describe_origin(self, under: ValuePath, inline: str) -> None:
-        rules, listed = self.spec["ignoreDifferences"].items, self.spec["sources"].items
-        for rule in rules:
-            _ = rule["jsonPointers"].texts, rule["jqPathExpressions"].texts  # refused here, where the line is known
-        options = self.spec.at("syncPolicy", "syncOptions").texts
+        listed = self.spec["sources"].items
         self.builder.origin = self.builder.origin._replace(
             line=self.source.line if listed else self.builder.origin.line,
             values_at=("helm", inline) if listed else (*under, "spec", "source", "helm", inline),
-            ignore_differences=tuple(rule.map for rule in rules),
-            respects_ignore_differences="RespectIgnoreDifferences=true" in options,
-            rule_lines=tuple(rule.line for rule in rules),
             shares_rules=bool(under) or sum(bool(source["chart"] or source["path"]) for source in listed) > 1,
         )
+
+    def _target(self, inline: YamlNode, files: list[Path | str]) -> ValuesTarget:
+        """The inline values if there are any, or else the last of its own values files."""
+        last = files[-1] if files and not inline else None
+        if isinstance(last, Path) and last != self.folder / "values.yaml":
+            target = self.builder.target_file(last)
+            if not target.refusal:
+                return target
+        return target_in(self.application, inline, "text" if isinstance(inline.value, str) else "map")
 
     def _expanded(self, text: str) -> str:
         variables = {
@@ -158,7 +168,7 @@ class _Source:
         }
         return expand(text, {"$": "$"} | {f"ARGOCD_APP_{name}": value for name, value in variables.items()})
 
-    def _add_files(self, helm: YamlNode) -> None:
+    def _add_files(self, helm: YamlNode) -> list[Path | str]:
         found: list[tuple[bool, Path | str]] = []
         for entry in helm["valueFiles"].texts:
             try:
@@ -170,15 +180,13 @@ class _Source:
                 self.builder.unresolved.append(f"valueFiles {without_login(entry)}: {error}")
         # A file that is also named by itself takes that place, not the one that a glob would give it.
         named = {file for by_glob, file in found if not by_glob}
-        for file in dict.fromkeys(file for by_glob, file in found if not (by_glob and file in named)):
+        files = list(dict.fromkeys(file for by_glob, file in found if not (by_glob and file in named)))
+        for file in files:
             if isinstance(file, Path):
                 self.builder.add_values_file(file)
             else:
-                self.builder.add_values(self._packed()[file], f"{self.builder.release().chart}/{file}")
-
-    def _packed(self) -> Mapping[str, bytes]:
-        assert self.remote
-        return remotes.files_of(self.remote, self.builder.context.session.fetcher)
+                self.builder.add_values(self.builder.chart_files()[file], f"{self.builder.release().chart}/{file}")
+        return files
 
     def _files(self, entry: str) -> list[Path] | list[str]:
         """What an entry names: paths on disk, or names inside the remote chart."""
@@ -195,7 +203,7 @@ class _Source:
         elif self.root:
             root, base, entry = self.root, self.folder, self._expanded(entry)
         else:
-            return _matching(posixpath.normpath(self._expanded(entry)).lstrip("/"), self._packed())
+            return _matching(posixpath.normpath(self._expanded(entry)).lstrip("/"), self.builder.chart_files())
         place = inside(root, base, entry)
         if not patterns.is_glob(entry):
             return [place] if place.is_file() else []
@@ -229,19 +237,11 @@ class _Source:
                 continue
             if isinstance(file, Path):
                 self.builder.read_from.append(file)
+                self.builder.values.append(set_file(name, file, self.builder.context.session.boundary))
             else:
-                content, file = self._packed()[str(file)], self.builder.context.session.helm.new_folder() / "file"
-                file.write_bytes(content)
-            self.builder.values.append(ValueInput("--set-file", f"{name}={_escaped(str(file))}"))
-
-
-def _settings(application: DeployerObject, helm: YamlNode) -> DeployerSettings:
-    compare_options = application.root.at("metadata", "annotations", "argocd.argoproj.io/compare-options").text
-    return DeployerSettings(
-        sync_options=frozenset(application.spec.at("syncPolicy", "syncOptions").texts),
-        compare_options=frozenset(option.strip() for option in compare_options.split(",") if option.strip()),
-        crds_on_upgrade=False if helm["skipCrds"].flag else None,
-    )
+                copy = self.builder.context.session.helm.new_folder() / "file"
+                copy.write_bytes(self.builder.chart_files()[str(file)])
+                self.builder.values.append(set_file(name, copy, Boundary()))
 
 
 def _matching(pattern: str, names: Iterable[str]) -> list[str]:

@@ -5,18 +5,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from helmidem import files, values
+from helmidem import values, yamlio
+from helmidem.charts.load import load
 from helmidem.errors import HelmidemError
-from helmidem.inputs import paths, remotes
+from helmidem.inputs import encrypted, paths, remotes
 from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject, YamlNode
+from helmidem.inputs.no_downloads import NotDownloadedError
 from helmidem.inputs.reader import Context
 from helmidem.model import Origin, Release, Remote, ValueInput, ValuePath
-from helmidem.model.release import ToCheck, Unreadable
+from helmidem.model.release import ToCheck, Unreadable, ValuesTarget
 
-__all__ = ["UNRESOLVED_TEXT", "VARIABLE", "Context", "ReleaseBuilder", "builder_of", "expand"]
+__all__ = ["UNRESOLVED_TEXT", "VARIABLE", "Context", "ReleaseBuilder", "builder_of", "expand", "target_in"]
 
+_ENCRYPTED = "the file is encrypted; edit it with sops"
 VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|([*#$@!?\d-]|\w+))", re.ASCII)
 
 
@@ -42,9 +45,11 @@ class ReleaseBuilder:
         self.read_from += document.read_from
         self.unresolved += document.unresolved
         self.secrets += document.secrets
+        self.notes += document.notes
 
     def chart_at(self, path: Path) -> None:
-        self.set(chart=str(paths.normal(path)), path=str(paths.normal(path)))
+        self.set(chart=str(paths.normal(path)))
+        self.set(path=str(self.context.session.boundary.follow(paths.normal(path))))
 
     def pulls(self, remote: Remote) -> None:
         self._release = remotes.release_of(remote, self._release)
@@ -57,14 +62,32 @@ class ReleaseBuilder:
         return found.root
 
     def add_values(self, content: bytes, name: str) -> None:
-        if "sops" in values.from_file(content, name) and b"ENC[" in content:
-            self.unresolved.append(f"{name} is encrypted")
-        else:
-            self.values.append(ValueInput("--values", name, content))
+        tree = values.from_file(content, name)
+        if encrypted.MARK.encode() in content:
+            made_up = encrypted.without_encryption(tree, name)
+            self.notes += made_up.notes
+            self.unresolved += made_up.unresolved
+            content = yamlio.dump(made_up.tree).encode(errors="replace")
+        self.values.append(ValueInput("--values", name, content))
 
     def add_values_file(self, file: Path) -> None:
         self.read_from.append(file)
-        self.add_values(files.read(file, "values file"), str(file))
+        self.add_values(self.context.session.boundary.read(file, "values file"), str(file))
+
+    def target_file(self, file: Path) -> ValuesTarget:
+        """For values that are edited in a file of their own."""
+        is_encrypted = encrypted.MARK.encode() in self.context.shelf.glance(file)
+        return ValuesTarget(str(file), refusal=_ENCRYPTED if is_encrypted else None)
+
+    def chart_files(self) -> Mapping[str, bytes]:
+        """A remote chart is pulled for this. A run that pulls none gets no files."""
+        session, release = self.context.session, self._release
+        try:
+            if release.remote:
+                return remotes.files_of(release.remote, session.fetcher)
+            return load(session.boundary.follow_tree(release.path or "")).files
+        except NotDownloadedError:
+            return {}
 
     def hide(self, tree: Any) -> None:
         """Keep every string in the tree out of reports."""
@@ -106,9 +129,17 @@ def builder_of(document: DeployerObject, context: Context, deployer: str, values
     name = metadata["generateName"].text.rstrip("-") or metadata["name"].required
     builder.set(name=metadata["name"].text or name, namespace=metadata["namespace"].text, variant=document.overlay)
     builder.uses(document)
-    if document.is_encrypted:
-        builder.unresolved.append(f"{document.root.file} is encrypted")
     return builder
+
+
+def target_in(document: DeployerObject, inline: YamlNode, form: Literal["map", "text"] = "map") -> ValuesTarget:
+    """Where an object's inline values are edited."""
+    refusal = None
+    if document.generated_by:
+        refusal = f"it is rendered by {document.generated_by}; change that chart's template or values"
+    elif document.was_encrypted:
+        refusal = _ENCRYPTED
+    return ValuesTarget(str(inline.file), document.root.line, inline.keys, form, refusal)
 
 
 def expand(text: str, variables: Mapping[str, str]) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from helmidem.charts.fetch import without_login
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths
+from helmidem.logins import without_login
 
 
 class LocalCopy(NamedTuple):
@@ -62,6 +62,16 @@ class Checkouts:
             return None
         is_guess = url and found.notes and paths.normal(Path(path)) == Path()  # every repository has a "."
         return None if (url and found.unresolved) or is_guess else found.root
+
+    def folder_holding(self, path: str, near: Path) -> Path | None:
+        """The nearest folder above `near`, within its checkout, from which `path` leads to a folder."""
+        own = self._holding(near)
+        for folder in _folders_above(near)[:-1]:
+            if (folder / path.lstrip("/")).is_dir():
+                return _like(near, folder)
+            if own and folder == paths.normal(own.root.absolute()):
+                break
+        return None
 
     def _holding(self, path: Path) -> _Checkout | None:
         folder = path if path.is_dir() else path.parent

@@ -1,19 +1,36 @@
 """Files in, the releases that deployers would make of them out."""
 
+import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from helmidem.errors import HelmidemError
+from helmidem.errors import HelmidemError, RefusedError
 from helmidem.failures import failure_of
-from helmidem.inputs import applicationset, argocd, fleet, flux, helmfile, kustomize, operator, paths, terraform
+from helmidem.inputs import (
+    applicationset,
+    argocd,
+    fleet,
+    flux,
+    following,
+    helm_charts,
+    helmfile,
+    kustomize,
+    operator,
+    other_deployers,
+    paths,
+    terraform,
+)
 from helmidem.inputs.checkouts import Checkouts
-from helmidem.inputs.documents import Shelf
+from helmidem.inputs.discover import Configure
+from helmidem.inputs.documents import DeployerObject, Shelf
 from helmidem.inputs.manifests import Manifests
+from helmidem.inputs.parents import may_be_parent
 from helmidem.inputs.reader import Context, Reader
 from helmidem.model.release import Found, PassedOver, Release, Unreadable, release_in
 from helmidem.session import Session
+from helmidem.threads import parallel_map
 
 READERS: tuple[Reader, ...] = (
     argocd.readings,
@@ -24,24 +41,105 @@ READERS: tuple[Reader, ...] = (
     fleet.readings,
     terraform.readings,
 )
+# These take what the others have left, so they come after all that those lead to.
+LAST_READERS: tuple[Reader, ...] = (helm_charts.readings, other_deployers.readings)
+DEEPEST_PARENTS = 12
 
 
-def releases_in(given: Sequence[Path], named: Collection[Path], common: Release, session: Session) -> list[Found]:
-    """`given` holds the files found at the paths that the user `named`."""
-    files = list({file.resolve(): paths.normal(file) for file in given if file.is_file()}.values())
-    shelf, checkouts = Shelf(), Checkouts(named)
-    manifests = Manifests(files, shelf, checkouts)
-    context = Context(common, session, files, set(map(paths.normal, named)), checkouts, shelf, manifests)
-    found: list[Found] = []
-    claimed: set[Path] = set()
-    for reader in READERS:
-        for reading in reader(context):
-            claimed.add(reading.file)
-            try:
-                found.extend(reading.read())
-            except Exception as error:
-                found.append(_unreadable(reading.file, error, common))
-    return _distinct([*found, *_broken_files(context, claimed)])
+def read_repository(
+    given: Sequence[Path],
+    named: Collection[Path],
+    charts: Sequence[list[Found]],
+    common: Release,
+    session: Session,
+    configure: Configure,
+) -> list[Found]:
+    """`given` holds the files at the paths that the user `named`. Each of `charts` gets what its release leads to."""
+    by_real_path = {file.resolve(): paths.normal(file) for file in given if file.is_file()}
+    files = list(by_real_path.values())
+    shelf, checkouts = Shelf(session.boundary), Checkouts(named)
+    manifests = Manifests(files, shelf, checkouts, session.helm)
+    named = set(map(paths.normal, named))
+    context = Context(common, session, files, named, checkouts, shelf, manifests, [], set(), by_real_path)
+    repository = _Repository(context, configure)
+    found = repository.read(READERS)
+    for tree in charts:
+        tree[:] = _distinct(repository.with_descendants(tree, set()))
+    found += repository.read(LAST_READERS)
+    layout = manifests.layout
+    found += [_unreadable(file, error, common) for file, error in (*manifests.failed_builds(), *layout.failures)]
+    found += [item for unit in layout.units if unit.overlay for item in unit.overlay.stage.passed_over]
+    return _distinct([*found, *layout.passed_over, *_broken_files(context, repository.claimed)])
+
+
+class _Repository:
+    """One reading of the files given, and of all that they lead to."""
+
+    def __init__(self, context: Context, configure: Configure) -> None:
+        self._context, self._configure = context, configure
+        self.claimed: set[Path] = set()
+
+    def read(self, readers: Iterable[Reader]) -> list[Found]:
+        return self.with_descendants(self._run(readers, self._context), set())
+
+    def _run(self, readers: Iterable[Reader], context: Context) -> list[Found]:
+        found: list[Found] = []
+        for reader in readers:
+            for reading in reader(context):
+                if reader is not other_deployers.readings:
+                    self.claimed.add(reading.file)
+                try:
+                    found.extend(reading.read())
+                except RefusedError as refusal:
+                    found.append(PassedOver(str(reading.file), 1, str(refusal)))
+                except Exception as error:
+                    found.append(_unreadable(reading.file, error, context.common))
+        return [made for item in found for made in ([item] if isinstance(item, PassedOver) else self._configure(item))]
+
+    def with_descendants(self, found: list[Found], seen: set[str], depth: int = 0) -> list[Found]:
+        """An object that was `seen` is not read again, and that ends a circle."""
+        context = self._context
+        groups: list[Sequence[DeployerObject | PassedOver]] = [list(context.followed)]
+        context.followed.clear()
+        boundary = context.session.boundary
+        parents = [item for item in found if isinstance(item, Release) and may_be_parent(item, boundary)]
+        if depth > DEEPEST_PARENTS:
+            reason = f"what it deploys is not followed, more than {DEEPEST_PARENTS} Applications deep"
+            return [*found, *(following.passed_over(parent, reason) for parent in parents)]
+        groups += parallel_map(self._rendered_by, parents)
+        children = [child for group in groups for child in self._children(group, seen)]
+        followed = {id(parent): replace(parent, is_followed=True) for parent in parents}
+        found = [followed.get(id(item), item) for item in found]
+        return found + self.with_descendants(children, seen, depth + 1) if children or context.followed else found
+
+    def _rendered_by(self, parent: Release) -> list[DeployerObject | PassedOver]:
+        try:
+            return list(following.rendered_by(parent, self._context))
+        except Exception as error:
+            return [following.passed_over(parent, f"what it deploys is not followed: {failure_of(parent, error)}")]
+
+    def _children(self, group: Sequence[DeployerObject | PassedOver], seen: set[str]) -> Iterator[Found]:
+        documents = []
+        for item in group:
+            if isinstance(item, PassedOver):
+                yield item
+            elif item.kind not in following.KINDS:
+                documents.append(item)
+            elif (text := json.dumps(item.root.value, sort_keys=True)) not in seen:
+                seen.add(text)
+                documents.append(item)
+        if not documents:
+            return
+        context = self._context
+        # The values on the command line are meant for what it names.
+        view = context._replace(
+            common=replace(context.common, values=()), files=(), manifests=context.manifests.with_followed(documents)
+        )
+        for child in self._run(READERS, view):
+            if isinstance(child, Unreadable):  # nobody has named it, so it fails only a strict run
+                yield following.passed_over(child.release, f"{child.release.name} is not checked: {child.reason}")
+            else:
+                yield child
 
 
 def _broken_files(context: Context, claimed: Collection[Path]) -> Iterator[Unreadable]:
@@ -55,7 +153,9 @@ def _broken_files(context: Context, claimed: Collection[Path]) -> Iterator[Unrea
             for kind, group in groups.items()
         )
         is_unclaimed = file in context.named and file not in claimed
-        if is_unclaimed or holds_release or not text or (is_overlay and shelf.holds(groups)):
+        if not (paths.is_yaml(file) or file.suffix == ".json" or is_overlay):
+            continue
+        if is_unclaimed or holds_release or (not text and paths.is_yaml(file)) or (is_overlay and shelf.holds(groups)):
             yield _unreadable(file, fault, context.common)
 
 

@@ -1,25 +1,32 @@
 """Paths in, releases out."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from helmidem.charts.fetch import without_login
+from helmidem.boundary import Boundary
 from helmidem.errors import HelmidemError
 from helmidem.inputs import paths, remotes
-from helmidem.inputs.flags import value_inputs, values_file
+from helmidem.inputs.flags import named_values_file, value_inputs
+from helmidem.inputs.no_downloads import NotDownloadedError
+from helmidem.inputs.parents import may_be_parent
+from helmidem.logins import without_login
 from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release, Remote, ValueInput
 from helmidem.model.release import Found, PassedOver, ToCheck, Unreadable, release_in
 from helmidem.session import Session
 
 _CI_VALUES = "ci/*-values.yaml"
+_LEADS_OUT = "it is a link that leads out of the repository's files, and is not followed under --untrusted"
 _NOTHING_HERE = (
     "no chart here: name a folder with a Chart.yaml, a .tgz, a deployer's file that installs a chart, "
     "or a folder that holds those"
 )
+
+# Gives a release what the configuration says of it. That may make several of it.
+Configure = Callable[[ToCheck], Iterable[ToCheck]]
 
 
 class Discovery(NamedTuple):
@@ -27,58 +34,94 @@ class Discovery(NamedTuple):
 
     releases: list[ToCheck]
     passed_over: list[PassedOver]
+    excluded: list[Path]  # files that may be a deployer's, and were not opened
+    empty: list[Unreadable]  # those of `releases` that stand for a path with no chart in it
 
 
-def discover(named: Sequence[str | os.PathLike[str]], session: Session) -> list[Release]:
-    return list(map(flattened, find_releases(named, session).releases))
+def find_releases(
+    named: Sequence[str | os.PathLike[str]],
+    session: Session,
+    configure: Configure = lambda found: (found,),
+    *,
+    follow: bool = True,
+) -> Discovery:
+    """Each release once, in a fixed order. Unless told not to `follow`, also those that a chart's render deploys."""
+    common, boundary = _common(named, session), session.boundary
+    at, remote = _resolved(named, common, session)
+    listed = list(dict.fromkeys(path for found in at.values() for path in found))
+    refused = [path for path in listed if not boundary.admits(path)]
+    files = [path for path in listed if not _is_chart(path) and path not in refused]
+    excluded = [file for file in files if boundary.excludes(file)]
+    files = [file for file in files if not boundary.excludes(file)]
+    charts = _chart_releases([path for path in listed if _is_chart(path) and path not in refused], common, session)
+    trees: list[list[Found]] = [[found] for chart in (*charts, *remote) for found in configure(chart)]
+    parents = [tree for tree in trees if follow and _is_worth_following(tree[0], boundary)]
+    deployed: list[Found] = []
+    if files or parents:
+        from helmidem.inputs.deployer_files import read_repository  # a chart alone does not pay for the import
+
+        deployed = read_repository(files, list(at), parents, common, session, configure)
+    kept = _without_charts_in_use(trees, deployed, {path.resolve() for path in at})
+    found = [item for tree in kept if _release(tree[0]).path for item in tree] + deployed
+    found += [item for tree in kept if not _release(tree[0]).path for item in tree]
+    deploys = any(not isinstance(item, PassedOver) for item in deployed)
+    empty = [
+        Unreadable(replace(common, chart=str(argument)), _NOTHING_HERE)
+        for argument, there in at.items()
+        if not any(_is_chart(path) and path not in refused for path in there)
+        and not (there and deploys)
+        and not (there and set(there) <= set(excluded))
+    ]
+    passed_over = {item for item in found if isinstance(item, PassedOver)}
+    passed_over |= {PassedOver(str(link), 1, _LEADS_OUT) for link in refused}
+    releases = [*empty, *(item for item in found if not isinstance(item, PassedOver))]
+    return Discovery(releases, sorted(passed_over), excluded, empty)
 
 
-def flattened(found: ToCheck) -> Release:
-    return replace(found.release, error=found.reason) if isinstance(found, Unreadable) else found
-
-
-def find_releases(named: Sequence[str | os.PathLike[str]], session: Session) -> Discovery:
-    """Each release once, in a fixed order. A path that leads to nothing becomes an `Unreadable`."""
+def _common(named: Sequence[object], session: Session) -> Release:
+    """What the command line says of every release."""
     options = session.options
     if options.repo and not named:
         raise HelmidemError("--repo needs the name of a chart: helmidem check --repo URL NAME")
-    common = Release(
+    return Release(
         chart="",
         name=options.release or DEFAULT_RELEASE,
         namespace=options.namespace or DEFAULT_NAMESPACE,
-        values=value_inputs(options),
+        values=value_inputs(options, session.boundary),
         kube_version=options.kube_version,
         api_versions=tuple(options.api_versions),
         deployers=tuple(options.deployers),
         skips_schema=options.skip_schema_validation,
     )
-    releases: list[ToCheck] = []
-    found: dict[Path, list[Path]] = {}
+
+
+def _resolved(
+    named: Sequence[str | os.PathLike[str]], common: Release, session: Session
+) -> tuple[dict[Path, list[Path]], list[ToCheck]]:
+    """What lies at each argument that is a path, and the releases of the other arguments."""
+    at: dict[Path, list[Path]] = {}
+    others: list[ToCheck] = []
     for argument in dict.fromkeys(os.fspath(path) for path in named or ["."]):
         try:
-            if remote := remotes.named(argument, options, session.fetcher):
-                releases += _remote_releases(remote, common, session)
+            if remote := remotes.named(argument, session.options, session.fetcher):
+                others += _remote_releases(remote, common, session)
             else:
-                found[Path(argument)] = _found_at(Path(argument))
+                at[Path(argument)] = _found_at(Path(argument), session.boundary)
         except HelmidemError as error:
-            releases.append(Unreadable(replace(common, chart=without_login(argument)), str(error)))
-    local = _local_releases(found, common, session)
-    return Discovery(
-        [item for item in local if not isinstance(item, PassedOver)] + releases,
-        sorted(item for item in local if isinstance(item, PassedOver)),
-    )
+            others.append(Unreadable(replace(common, chart=without_login(argument)), str(error)))
+    return at, others
 
 
-def _found_at(path: Path) -> list[Path]:
-    """Charts, and YAML files that may be a deployer's."""
+def _found_at(path: Path, boundary: Boundary) -> list[Path]:
+    """Charts, and files that may be a deployer's."""
     try:
-        path.stat()
+        boundary.follow(path).stat()
         if paths.is_chart(path):
-            return [path]
+            return paths.chart_with_bundle(path)
         if owner := paths.owning_chart(path):
-            return [owner]
+            return [path] if path.name == "fleet.yaml" else [owner]
         if path.is_dir():
-            return list(paths.walk(path))
+            return list(paths.walk(path, boundary))
     except OSError as error:
         raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
     return [path] if path.name.endswith((*paths.ARCHIVE_SUFFIXES, ".json")) or paths.may_deploy(path) else []
@@ -88,47 +131,61 @@ def _is_chart(found: Path) -> bool:
     return found.name.endswith(paths.ARCHIVE_SUFFIXES) or found.is_dir()
 
 
-def _local_releases(found: dict[Path, list[Path]], common: Release, session: Session) -> list[Found]:
-    deployed: list[Found] = []
-    if files := [path for listed in found.values() for path in listed if not _is_chart(path)]:
-        from helmidem.inputs.deployer_files import releases_in  # a chart alone does not pay for the import
+def _release(found: Found) -> Release:
+    assert not isinstance(found, PassedOver)
+    return release_in(found)
 
-        try:
-            deployed = releases_in(files, list(found), common, session)
-        except OSError as error:
-            raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
-    installed = [release_in(item).path for item in deployed if not isinstance(item, PassedOver)]
-    in_use = {Path(path).resolve() for path in installed if path}
-    # A chart that a deployer installs is checked with that deployer's values, not with its defaults too.
-    in_use -= {path.resolve() for path in found}
-    releases: list[Found] = []
+
+def _is_worth_following(found: Found, boundary: Boundary) -> bool:
+    if not isinstance(found, Release) or (found.path and boundary.excludes(found.path)):
+        return False
+    return may_be_parent(found, boundary)
+
+
+def _without_charts_in_use(trees: list[list[Found]], deployed: list[Found], named: set[Path]) -> list[list[Found]]:
+    """A chart that a deployer installs is checked with that deployer's values, and not with its defaults too.
+
+    Each tree is a chart's own release, followed by those that it leads to.
+    """
+
+    def charts_of(found: Iterable[Found]) -> set[Path]:
+        releases = [release_in(item) for item in found if not isinstance(item, PassedOver)]
+        return {Path(release.path).resolve() for release in releases if release.origin and release.path}
+
+    in_use, kept = charts_of(deployed), []
+    used_by_parents = {id(tree): charts_of(tree) for tree in trees if len(tree) > 1}
+    for tree in trees:
+        own = _release(tree[0])
+        place = Path(own.path).resolve() if own.path and not own.is_ci_variant else None
+        is_used = place in in_use or any(place in used for key, used in used_by_parents.items() if key != id(tree))
+        if is_used and place not in named:
+            used_by_parents.pop(id(tree), None)
+        else:
+            kept.append(tree)
+    return kept
+
+
+def _chart_releases(charts: Iterable[Path], common: Release, session: Session) -> Iterator[ToCheck]:
     seen: set[Path] = set()
-    for argument, listed in found.items():
-        charts = list(filter(_is_chart, listed))
-        if not charts and not (listed and deployed):
-            releases.append(Unreadable(replace(common, chart=str(argument)), _NOTHING_HERE))
-        for chart in charts:
-            if (place := chart.resolve()) not in seen:
-                seen.add(place)
-                release = replace(common, chart=str(chart), path=str(chart))
-                if place not in in_use:
-                    releases.append(release)
-                if session.options.ci_values:
-                    releases += _ci_variants(chart, release)
-    return releases + deployed
-
-
-def _ci_variants(chart: Path, release: Release) -> Iterator[ToCheck]:
-    for file in sorted(chart.glob(_CI_VALUES)):
-        variant = replace(release, variant=f"ci/{file.name}")
-        try:
-            yield replace(variant, values=(values_file(file), *release.values))
-        except HelmidemError as error:
-            yield Unreadable(variant, str(error))
+    for chart in charts:
+        if chart.resolve() in seen:
+            continue
+        seen.add(chart.resolve())
+        yield (release := replace(common, chart=str(chart), path=str(chart)))
+        has_variants = session.options.ci_values and not session.boundary.excludes(chart)
+        for file in sorted(chart.glob(_CI_VALUES)) if has_variants else ():
+            variant = replace(release, variant=f"ci/{file.name}", is_ci_variant=True)
+            try:
+                yield replace(variant, values=(named_values_file(file, session.boundary), *release.values))
+            except HelmidemError as error:
+                yield Unreadable(variant, str(error))
 
 
 def _remote_releases(remote: Remote, common: Release, session: Session) -> list[Release]:
     release = remotes.release_of(remote, common)
-    files = remotes.files_of(remote, session.fetcher) if session.options.ci_values else {}
+    try:
+        files = remotes.files_of(remote, session.fetcher) if session.options.ci_values else {}
+    except NotDownloadedError:
+        files = {}
     variants = [ValueInput("--values", name, files[name]) for name in sorted(files) if fnmatchcase(name, _CI_VALUES)]
     return [release, *(replace(release, variant=file.argument, values=(file, *release.values)) for file in variants)]

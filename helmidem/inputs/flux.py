@@ -2,21 +2,22 @@
 
 import hashlib
 import posixpath
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 
-from helmidem import files, values, yamlio
+from helmidem import values, yamlio
 from helmidem.errors import HelmidemError
+from helmidem.helm.kustomize import PostRenderer
 from helmidem.inputs import remotes
-from helmidem.inputs.builder import UNRESOLVED_TEXT, Context, ReleaseBuilder, builder_of
+from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, target_in
 from helmidem.inputs.checkouts import inside
 from helmidem.inputs.documents import DeployerObject, YamlNode
-from helmidem.inputs.flux_objects import Objects, data_of
+from helmidem.inputs.flux_kustomization import inline_settings
+from helmidem.inputs.flux_objects import HOLDERS, Objects
+from helmidem.inputs.flux_values import add_values
 from helmidem.inputs.reader import Reading
-from helmidem.model import Remote, ValueInput
-from helmidem.model.release import DeployerSettings, ToCheck, ValuesTarget
+from helmidem.model import Remote
+from helmidem.model.release import DeployerSettings, ToCheck
 
 SOURCE_KINDS = ("HelmRepository", "GitRepository", "OCIRepository", "HelmChart")
 _LONGEST_NAME = 53
@@ -24,7 +25,7 @@ _LONGEST_NAME = 53
 
 def readings(context: Context) -> Iterator[Reading]:
     if documents := context.manifests.deploying("helm.toolkit.fluxcd.io", "HelmRelease"):
-        objects = Objects(context.manifests.of_kinds(*SOURCE_KINDS, "ConfigMap", "Secret", "SealedSecret"))
+        objects = Objects(context.manifests.of_kinds(*SOURCE_KINDS, *HOLDERS))
         for document in documents:
             yield Reading(document.root.file, partial(_releases, document, objects, context))
 
@@ -40,14 +41,13 @@ def _releases(document: DeployerObject, objects: Objects, context: Context) -> I
             cluster=spec.at("kubeConfig", "secretRef", "name").text,
             skips_schema=spec.at("install", "disableSchemaValidation").flag,
             deployer_settings=_settings(spec),
-            values_target=ValuesTarget(str(spec.file), document.root.line, spec["values"].keys),
+            values_target=target_in(document, spec["values"]),
         )
         _find_chart(document, objects, builder)
-        builder.values += _values_from(document, objects, builder)
-        if spec["values"].map:
-            builder.values.append(spec["values"].as_values())
-        if spec["postRenderers"].items:
-            builder.unresolved.append("its postRenderers change the manifests after Helm, and are not applied")
+        add_values(document, objects, builder)
+        if steps := [inline_settings(entry["kustomize"]) for entry in spec["postRenderers"].items]:
+            with_hooks = spec["postRenderStrategy"].text in ("combined", "separate")
+            builder.set(post_renderer=PostRenderer(context.session.helm, steps, with_hooks))
     yield builder.result()
 
 
@@ -91,9 +91,7 @@ def _find_chart(document: DeployerObject, objects: Objects, builder: ReleaseBuil
     if source.kind == "HelmRepository":
         remote = remotes.in_repository(url, name, chart["version"].text, source.spec["insecure"].flag)
         builder.pulls(remote)
-        return _replace_defaults(
-            chart, builder, lambda path: remotes.files_of(remote, builder.context.session.fetcher).get(path)
-        )
+        return _replace_defaults(chart, builder, lambda path: builder.chart_files().get(path))
     revisions = (reference[key].text for key in ("commit", "name", "semver", "tag", "branch"))
     root = builder.checkout(url, next(filter(None, revisions), ""), name)
     if not (place := inside(root, root, name)).exists():
@@ -102,7 +100,7 @@ def _find_chart(document: DeployerObject, objects: Objects, builder: ReleaseBuil
 
     def read(path: str) -> bytes | None:
         builder.read_from.append(file := inside(root, root, path))
-        return files.read(file) if file.is_file() else None
+        return builder.context.session.boundary.read(file) if file.is_file() else None
 
     return _replace_defaults(chart, builder, read)
 
@@ -124,53 +122,3 @@ def _replace_defaults(chart: YamlNode, builder: ReleaseBuilder, read: Callable[[
             builder.unresolved.append(f"valuesFiles {path}: there is no such file")
     if merged := values.merge(*trees):
         builder.set(chart_values=yamlio.dump(merged).encode(errors="replace"))
-
-
-def _values_from(document: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> Iterator[ValueInput]:
-    targeted: dict[str, ValueInput] = {}  # Helm ranks its flags by type, and Flux its entries by order
-    for reference in document.spec["valuesFrom"].items:
-        label, target = f"valuesFrom {reference['kind'].required} {reference['name'].required}", reference["targetPath"]
-        try:
-            if (entry := _entry(reference, document, objects, builder)) is None:
-                builder.notes.append(f"the optional {label} is not among the files given, and was left out")
-            elif target:
-                targeted[target.text] = _at_path(target.text, entry.text, reference["literal"].flag)
-            else:
-                yield _whole(entry, reference["kind"].text == "Secret", builder)
-        except HelmidemError as error:
-            builder.unresolved.append(f"{label}: {error}")
-            if target:
-                targeted[target.text] = _at_path(target.text, UNRESOLVED_TEXT, True)
-    yield from targeted.values()
-
-
-def _entry(reference: YamlNode, owner: DeployerObject, objects: Objects, builder: ReleaseBuilder) -> YamlNode | None:
-    kind, name, key = reference["kind"].text, reference["name"].text, reference["valuesKey"].text or "values.yaml"
-    holder = objects.find(kind, name, owner.namespace, owner)
-    if not holder and kind == "Secret" and objects.find("SealedSecret", name, owner.namespace, owner):
-        raise HelmidemError("it is encrypted, as a SealedSecret")
-    entry = data_of(holder).get(key) if holder else None
-    if not holder or entry is None:
-        if reference["optional"].flag:
-            return None
-        raise HelmidemError(f"it has no key {key}" if holder else "it is not among the files given")
-    if "ENC[AES256_GCM," in entry.text:
-        raise HelmidemError(f"{entry.file} is encrypted")
-    builder.uses(holder)
-    builder.secrets += [entry.text] * (kind == "Secret")
-    return replace(entry, value=entry.text)
-
-
-def _whole(entry: YamlNode, is_secret: bool, builder: ReleaseBuilder) -> ValueInput:
-    given = entry.as_values()
-    if is_secret:
-        builder.hide(values.given([given]))
-    return given
-
-
-def _at_path(path: str, text: str, literal: bool) -> ValueInput:
-    if literal:
-        return ValueInput("--set-string", path + "=" + re.sub(r"([\\,\[\]{}])", r"\\\1", text))
-    if text[:1] in ("'", '"') and text.endswith(text[0]):
-        return ValueInput("--set-string", path + "=" + text.strip("'\""))
-    return ValueInput("--set", f"{path}={text}")

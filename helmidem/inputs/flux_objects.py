@@ -2,32 +2,37 @@
 
 import base64
 import os
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
+from helmidem.inputs import encrypted, envsubst
 from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject, YamlNode
 
+HOLDERS = ("ConfigMap", "Secret", "SealedSecret", "ExternalSecret")
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
-_VARIABLE = re.compile(r"\$(\$)(?=\{)|\$\{(\w+)(?:(:?[-=])([^}]*)|([^}]*))\}")
 
 
 class Objects:
+    """Objects by kind and name."""
+
     def __init__(self, documents: Iterable[DeployerObject]) -> None:
         self._by_name: dict[tuple[str, str], list[DeployerObject]] = defaultdict(list)
         for document in documents:
-            self._by_name[document.kind, document.name].append(document)
+            made = document.spec.at("target", "name").text if document.kind == "ExternalSecret" else ""
+            self._by_name[document.kind, made or document.name].append(document)
 
     def find(self, kind: str, name: str, namespace: str, near: DeployerObject) -> DeployerObject | None:
         """A repository often holds one for each cluster. The nearest is meant, and a tie is an error."""
 
-        def nearness(other: DeployerObject) -> tuple[bool, bool, bool, int]:
+        def nearness(other: DeployerObject) -> tuple[bool, bool, bool, bool, int]:
             shared = os.path.commonpath([near.root.file.absolute(), other.root.file.absolute()])
-            return not other.is_encrypted, other.overlay == near.overlay, other.namespace == namespace, len(shared)
+            is_elsewhere = bool(other.cluster and near.cluster) and other.cluster != near.cluster
+            is_beside = other.overlay == near.overlay
+            return not is_elsewhere, not other.is_encrypted, is_beside, other.namespace == namespace, len(shared)
 
         named = self._by_name.get((kind, name), [])
         found = [other for other in named if not (namespace and other.namespace) or other.namespace == namespace]
@@ -39,69 +44,120 @@ class Objects:
                 )
         return best
 
+    def holder(self, reference: YamlNode, owner: DeployerObject) -> DeployerObject | None:
+        """The ConfigMap or Secret that a reference names, or what makes that Secret and lists its keys."""
+        kind = reference["kind"].text
+        for candidate in (kind, "SealedSecret", "ExternalSecret") if kind == "Secret" else (kind,):
+            if found := self.find(candidate, reference["name"].text, owner.namespace, owner):
+                return found
+        return None
+
 
 def _content(document: DeployerObject) -> list[Any]:
     return [document.root[key].value for key in ("spec", "data", "stringData")]
 
 
 def data_of(document: DeployerObject) -> dict[str, YamlNode]:
-    """A ConfigMap's or a Secret's entries, decoded."""
-    if document.is_encrypted:
-        raise HelmidemError(f"{document.root.file} is encrypted")
-    data, texts = document.root["data"], document.root["stringData"]
-    entries = {key: data[key] for key in data.map}
-    for key, entry in entries.items() if document.kind == "Secret" else ():
-        try:
-            entries[key] = replace(entry, value=base64.b64decode(entry.text).decode(errors="replace"))
-        except ValueError:
-            raise entry.fault("is not base64") from None
-    return entries | {key: texts[key] for key in texts.map}
+    """A ConfigMap's or a Secret's entries, decoded. One whose text is not to be had has the value None."""
+    if document.kind == "SealedSecret":
+        return dict.fromkeys(document.spec["encryptedData"].map, YamlNode(None, document.root.file))
+    if document.kind == "ExternalSecret":
+        listed = [entry["secretKey"].text for entry in document.spec["data"].items]
+        templated = document.spec.at("target", "template", "data").map
+        if not templated and document.spec["dataFrom"]:
+            raise HelmidemError(f"its keys are in a secret store ({document.root.file})")
+        return dict.fromkeys(templated or listed, YamlNode(None, document.root.file))
+    entries = {}
+    for section in ("data", "stringData"):
+        for key in document.root[section].map:
+            entry = document.root[section][key]
+            text: str | None = str(entry.value) if isinstance(entry.value, float) else entry.text
+            if text and text.startswith(encrypted.MARK):
+                text = None
+            elif document.kind == "Secret" and section == "data":
+                text = _decoded(entry)
+            entries[key] = replace(entry, value=text)
+    return entries
+
+
+def _decoded(entry: YamlNode) -> str | None:
+    try:
+        text = base64.b64decode(entry.text).decode(errors="replace")
+    except ValueError:
+        raise entry.fault("is not base64") from None
+    return None if text.startswith(encrypted.MARK) else text
+
+
+def made_up_for(key: str, holder: DeployerObject) -> tuple[str, str]:
+    """Text for an entry that is not to be had, and the note that says so."""
+    text = encrypted.made_up_text(f"{holder.namespace}/{holder.name}/{key}")
+    if holder.kind == "ExternalSecret":
+        return text, f"{holder.root.file} reads a secret store, so made-up text was used for its values"
+    return text, encrypted.note_on(holder.root.file)
 
 
 def substituted(document: DeployerObject, objects: Objects) -> DeployerObject:
     """The document after the `postBuild` of the Flux Kustomization that applies it."""
-    applier = document.applier
-    if not applier or not (post_build := applier.spec["postBuild"]):
+    applier, metadata = document.applier, document.root["metadata"]
+    if not applier or "$" not in document.text:
         return document
-    if any(
-        document.root.at("metadata", section, _OPT_OUT).value == "disabled" for section in ("labels", "annotations")
-    ):
-        return document
-    variables: dict[str, str] = {}
-    unread = []
-    for reference in post_build["substituteFrom"].items:
-        kind, name = reference["kind"].text, reference["name"].text
-        try:
-            if found := objects.find(kind, name, applier.namespace, applier):
-                variables |= {key: entry.text for key, entry in data_of(found).items()}
-                secrets = tuple(entry.text for entry in data_of(found).values() if kind == "Secret")
-                document = replace(
-                    document, read_from=document.read_from + found.read_from, secrets=document.secrets + secrets
-                )
-            elif not reference["optional"].flag:
-                unread.append(f"{kind} {name}")
-        except HelmidemError:
-            unread.append(f"{kind} {name}")
-    variables |= {key: post_build["substitute"][key].text for key in post_build["substitute"].map}
-    lacking: list[str] = []
+    try:
+        if any(metadata.at(section, _OPT_OUT).value == "disabled" for section in ("labels", "annotations")):
+            return document
+        return _Variables(applier, objects).put_in(document)
+    except HelmidemError as error:
+        return document.lacking(f"the postBuild of Kustomization {applier.name} is not applied: {error}")
 
-    def replacement(found: re.Match[str]) -> str:
-        escaped, name, _, default, function = found.groups()
-        if not escaped and (function or (unread and name not in variables)):
-            why = "its function is not applied" if function else f"{', '.join(unread)} cannot be read"
-            lacking.append(f"the variable {name} is not substituted: {why}")
-            return default or UNRESOLVED_TEXT
-        return escaped or variables.get(name) or default or ""
 
-    def visit(tree: Any) -> Any:
-        if isinstance(tree, Mapping):
-            return {_VARIABLE.sub(replacement, key): visit(child) for key, child in tree.items()}
-        if isinstance(tree, list):
-            return list(map(visit, tree))
-        if not isinstance(tree, str):
-            return tree
-        # Flux substitutes in the YAML text, so a variable that stands alone can become a number or a boolean.
-        text = _VARIABLE.sub(replacement, tree)
-        return yamlio.plain_scalar(text) if _VARIABLE.fullmatch(tree) else text
+class _Variables:
+    """The variables of a Flux Kustomization."""
 
-    return document.changed(visit(document.root.value)).lacking(*lacking)
+    def __init__(self, applier: DeployerObject, objects: Objects) -> None:
+        post_build = applier.spec["postBuild"]
+        self._texts: dict[str, str | None] = {}
+        self._holders: dict[str, DeployerObject] = {}
+        self._unread: list[str] = []
+        for reference in post_build["substituteFrom"].items:
+            try:
+                holder = objects.holder(reference, applier)
+                is_read = bool(holder) or reference["optional"].flag
+                for key, entry in data_of(holder).items() if holder else ():
+                    assert holder
+                    self._texts[key], self._holders[key] = entry.value, holder
+            except HelmidemError:
+                is_read = False
+            if not is_read:
+                self._unread.append(f"{reference['kind'].text} {reference['name'].text}")
+        for key in post_build["substitute"].map:
+            self._texts[key], self._holders[key] = post_build["substitute"][key].text, applier
+
+    def put_in(self, document: DeployerObject) -> DeployerObject:
+        """Flux works on the YAML text, so a variable can become a number, a list or a map."""
+        if not (self._texts or self._unread):
+            return document
+        read_from, secrets = list(document.read_from), list(document.secrets)
+        notes, unresolved = list(document.notes), list(document.unresolved)
+        read_from += [file for holder in set(self._holders.values()) for file in holder.read_from]
+
+        def value_of(name: str) -> str:
+            if name not in self._texts:
+                if not self._unread:
+                    return ""
+                unresolved.append(f"the variable {name} is not substituted: {', '.join(self._unread)} cannot be read")
+                return "" if f"${{{name}:" in document.text else UNRESOLVED_TEXT
+            text, holder = self._texts[name], self._holders[name]
+            if text is None:
+                text, note = made_up_for(name, holder)
+                notes.append(note)
+            elif holder.kind == "Secret":
+                secrets.append(text.replace("\n", ""))
+            return text.replace("\n", "")
+
+        body = yamlio.load(envsubst.substitute(document.text, value_of), "its text with the variables in it")
+        return replace(
+            document.changed(YamlNode(body, document.root.file).map),
+            read_from=tuple(sorted(set(read_from), key=str)),
+            secrets=tuple(secrets),
+            notes=tuple(notes),
+            unresolved=tuple(unresolved),
+        )

@@ -1,196 +1,218 @@
-"""What kustomizations do to deployers' objects: namespaces, generated ConfigMaps and Secrets, and patches."""
+"""Kustomizations, built by the real kustomize, with each object traced back to its file."""
 
+import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from helmidem import files, values, yamlio
+from helmidem import yamlio
 from helmidem.errors import HelmidemError
-from helmidem.inputs import paths
-from helmidem.inputs.checkouts import Checkouts, inside
-from helmidem.inputs.documents import DeployerObject, Shelf, YamlNode, parts_in
-from helmidem.inputs.patches import merged, operated_on
+from helmidem.helm import kustomize as program
+from helmidem.helm.program import Helm
+from helmidem.inputs.documents import DeployerObject, Shelf, kinds_named
+from helmidem.inputs.staging import FILE_NAMES, GENERATORS, Layer, Patch, Stage, file_in
+from helmidem.inputs.yaml_node import YamlNode
 
-FILE_NAMES = ("kustomization.yaml", "kustomization.yml")
-_FLUX_GROUP = "kustomize.toolkit.fluxcd.io"
-_NOT_APPLIED = ("namePrefix", "nameSuffix", "replacements", "transformers", "vars")
+__all__ = ["FILE_NAMES", "Overlay", "file_in"]
+
+# Kustomize marks a chart's objects so, and then leaves their namespaces as Helm gave them.
+_MARK_AS_HELMS = {
+    "apiVersion": "builtin",
+    "kind": "AnnotationsTransformer",
+    "metadata": {"name": "helm"},
+    "annotations": {"internal.config.kubernetes.io/helm-generated": "true"},
+    "fieldSpecs": [{"path": "metadata/annotations", "create": True}],
+}
+_COPIES_BETWEEN_OBJECTS = ("replacements", "vars", "transformers")
 
 
-def file_in(folder: Path) -> Path | None:
-    return next((folder / name for name in FILE_NAMES if (folder / name).is_file()), None)
+class Overlay:
+    """A kustomization with all that it takes in. It is built when an object is first asked of it."""
 
+    def __init__(self, spec: YamlNode, folder: Path, shelf: Shelf, helm: Helm) -> None:
+        self.file, self.folder = spec.file, folder
+        self.stage = Stage(shelf)
+        self.stage.add(spec, folder)
+        self._shelf, self._helm = shelf, helm
+        self._documents: dict[int, DeployerObject] = {}
 
-class Builder:
-    """Builds the objects of some kinds, and leaves every other file unparsed."""
+    @cached_property
+    def files(self) -> list[Path]:
+        """All that it is made from."""
+        inputs = [file for layer in self.stage.layers for file in layer.inputs]
+        return list(dict.fromkeys([*inputs, *self.stage.files.values()]))
 
-    def __init__(self, shelf: Shelf, checkouts: Checkouts, kinds: Collection[str]) -> None:
-        self._shelf, self._checkouts, self._kinds = shelf, checkouts, kinds
-        self._used: set[Path] = set()  # files that a kustomization takes in
-        self._open: list[Path] = []
+    @cached_property
+    def kinds(self) -> set[str]:
+        """Those that it may hold, as far as a glance at its files tells."""
+        held = {kind for name in self.stage.resources for kind in self._shelf.kinds_in(self.stage.files[name])}
+        return held | {kind for layer in self.stage.layers for key, kind in GENERATORS.items() if key in layer.spec}
 
-    def build(self, given: Sequence[Path]) -> list[DeployerObject]:
-        """Each object as it is deployed, once for each overlay that takes it in."""
-        plain = {file: self._file(file) for file in given}
-        flux = [each for file in given for each in self._shelf.documents(file, ("Kustomization", "GitRepository"))]
-        urls = {each.name: values.dig(each.root.value, "spec", "url") for each in flux if each.kind == "GitRepository"}
-        built = [found for each in flux if each.group == _FLUX_GROUP for found in self._applied_by(each, urls)]
-        for file, documents in plain.items():
-            if file.resolve() not in self._used:
-                overlay = str(file.parent) if file.name in FILE_NAMES else ""
-                built += [replace(document, overlay=overlay) for document in documents]
-        return built
-
-    def _applied_by(self, applier: DeployerObject, urls: Mapping[str, object]) -> list[DeployerObject]:
-        """What a Flux Kustomization applies, if that is in the local checkout."""
+    @cached_property
+    def built(self) -> list[program.Built] | HelmidemError:
+        """Kustomize's output, or why there is none."""
         try:
-            path, source = applier.spec["path"].text or ".", applier.spec["sourceRef"]
-            url = urls.get(source["name"].text)
-            is_own = source["name"].text == "flux-system"  # as `flux bootstrap` names the repository itself
-            root = self._checkouts.local_root(None if is_own else str(url), path, applier.root.file)
-            if not root or not (is_own or url):
-                return []
-            folder = inside(root, root, path)
-            documents = self._transformed(self._folder(folder), applier.spec, folder, "targetNamespace")
+            return self._build(*self._copy())
         except HelmidemError as error:
-            self._shelf.broken[applier.root.file] = error
+            return error
+
+    def documents(self, kinds: Collection[str]) -> list[DeployerObject]:
+        """Its objects of some kinds; none if it cannot be built."""
+        if self.kinds.isdisjoint(kinds) or isinstance(self.built, HelmidemError):
             return []
-        overlay = f"{applier.root.file.parent.name}/{applier.name}"
-        return [replace(document, overlay=overlay, applier=applier) for document in documents]
+        for index, built in enumerate(self.built):
+            if index not in self._documents and not kinds_named(built.text.encode()).isdisjoint(kinds):
+                self._documents[index] = self._traced(built)
+        return [document for _, document in sorted(self._documents.items()) if document.kind in kinds]
 
-    def _folder(self, folder: Path) -> list[DeployerObject]:
-        """Flux takes every file under a folder that has no kustomization."""
-        if file := file_in(folder):
-            return self._resource(file)
-        if not folder.is_dir() or paths.is_chart(folder):
-            return []
-        entries = [entry for entry in sorted(folder.iterdir()) if not entry.name.startswith(".")]
-        nested = [self._folder(entry) for entry in entries if entry.is_dir() and not entry.is_symlink()]
-        return [found for listed in [*map(self._resource, filter(paths.is_yaml, entries)), *nested] for found in listed]
+    def post_render(self, layer: Layer, output: str, *, alone: bool = True) -> str:
+        """What becomes of Helm's output when `layer` takes it in; unless `alone`, with the overlay's other objects."""
+        rendered = program.HelmOutput(output)
+        if not rendered.files:
+            return output
+        contents, names = self._copy(layer)
+        spec = {"resources": list(rendered.files), "transformers": [_inline(_MARK_AS_HELMS)] if alone else []}
+        for name, content in {**rendered.files, program.FILE_NAME: json.dumps(spec).encode()}.items():
+            contents[f"{layer.name}helm/{name}"] = content
+        objects = self._build(contents, names)
+        # An object has no origin if it was generated, or if a patch has replaced its annotations.
+        return rendered.after(
+            [built for built in objects if not alone or rendered.holds(built) or self._has_lost_its_origin(built)]
+        )
 
-    def _resource(self, path: Path, inherited: Sequence[DeployerObject] = ()) -> list[DeployerObject]:
-        file = paths.normal((path.is_dir() and file_in(path)) or path)
-        self._used.add(file.resolve())
-        return self._file(file, inherited)
+    def _has_lost_its_origin(self, built: program.Built) -> bool:
+        name = re.search(r"(?m)^  name: (.*)", built.text)
+        return not built.origin and not (name and any(made in name[1] for made in self.stage.generated_from))
 
-    def _file(self, file: Path, inherited: Sequence[DeployerObject] = ()) -> list[DeployerObject]:
-        if file.name not in FILE_NAMES or not file.is_file():
-            return [*inherited, *self._shelf.documents(file, self._kinds)]
-        if file.resolve() in self._open:
-            self._shelf.broken[file] = HelmidemError(f"{file} takes itself in")
-            return []
-        self._open.append(file.resolve())
-        try:
-            return self._kustomization(file, list(inherited))
-        except HelmidemError as error:
-            self._shelf.broken[file] = error
-            return list(inherited)
-        finally:
-            self._open.pop()
+    def _build(self, contents: Mapping[str, bytes], names: Mapping[str, str]) -> list[program.Built]:
+        if self.stage.faults:
+            raise self.stage.faults[0]
+        return program.build(self._helm, contents, names)
 
-    def _kustomization(self, file: Path, documents: list[DeployerObject]) -> list[DeployerObject]:
-        for spec in parts_in(file)[:1]:
-            for entry in spec["resources"].texts + spec["bases"].texts:
-                documents += self._resource(file.parent / entry)
-            for kind, key in (("ConfigMap", "configMapGenerator"), ("Secret", "secretGenerator")):
-                for generator in spec[key].items if kind in self._kinds else ():
-                    documents = _with_generated(documents, kind, generator)
-            documents = self._transformed(documents, spec, file.parent, "namespace")
-        return documents
+    def _copy(self, taking_helms: Layer | None = None) -> tuple[dict[str, bytes], dict[str, str]]:
+        """The files for kustomize, and what the user calls each."""
+        contents = {name: self._shelf.boundary.read(file) for name, file in self.stage.files.items()}
+        names = {name: str(file) for name, file in self.stage.files.items()}
+        is_whole = self.stage.is_whole and not taking_helms
+        for layer in self.stage.layers:
+            spec: dict[str, Any] = {"kind": "Component" if layer.is_component else "Kustomization", "patches": []}
+            for key, setting in layer.spec.items():
+                if key in ("generators", "transformers"):
+                    spec[key] = list(map(_inline, setting))
+                elif key in GENERATORS and not is_whole:
+                    spec[key] = [generator for generator in setting if self._has_base(generator, GENERATORS[key])]
+                elif not key.startswith("patches"):
+                    spec[key] = setting
+            for key in ("patchesstrategicmerge", "patches", "patchesjson6902"):  # in kustomize's order
+                for patch in layer.spec.get(key, ()):
+                    for content, entry in _patch_entries(patch, is_whole):
+                        name = f"p{len(contents)}.yaml"
+                        contents[layer.name + name] = content
+                        names[layer.name + name] = str(patch.file or f"{patch.entry.file}:{patch.entry.line}")
+                        spec.setdefault("patches" if key == "patchesstrategicmerge" else key, []).append(
+                            {"path": name, **entry}
+                        )
+            if layer is taking_helms:
+                spec["resources"] = ["helm", *spec.get("resources", ())]
+            # A reference to a generated object then holds, whether or not kustomize was told where references are.
+            spec["generatoroptions"] = {**(spec.get("generatoroptions") or {}), "disableNameSuffixHash": True}
+            spec |= {} if layer.parent else program.WITH_ORIGINS
+            contents[layer.name + program.FILE_NAME] = json.dumps(spec, ensure_ascii=False).encode(errors="replace")
+            names[layer.name + program.FILE_NAME] = str(layer.source.file)
+        return contents, names
 
-    def _transformed(
-        self, documents: list[DeployerObject], spec: YamlNode, folder: Path, namespace_key: str
-    ) -> list[DeployerObject]:
-        for component in spec["components"].texts:
-            documents = self._resource(folder / component, documents)
-        for key in ("patchesStrategicMerge", "patches", "patchesJson6902"):
-            for entry in spec[key].items:
-                for patch, target in self._patches(entry, folder):
-                    documents = [kept for document in documents for kept in _patched(document, patch, target)]
-        if namespace := spec[namespace_key].text:
-            moved = {"metadata": {"namespace": namespace}}
-            documents = [document.changed(merged(document.root.value, moved)) for document in documents]
-        skipped = [f"the {key} of {spec.file} is not applied" for key in _NOT_APPLIED if spec[key]]
-        return [replace(each.lacking(*skipped), read_from=(*each.read_from, spec.file)) for each in documents]
+    def _has_base(self, generator: Mapping[str, Any], kind: str) -> bool:
+        """False for a generator that changes an object which is missing from the copy."""
+        if generator.get("behavior") not in ("merge", "replace"):
+            return True
+        made = [other for layer in self.stage.layers for key in GENERATORS for other in layer.spec.get(key, ())]
+        names = [other.get("name") for other in made if other.get("behavior") not in ("merge", "replace")]
+        return generator.get("name") in names + [document.name for document, _ in self._as_written(kind)]
 
-    def _patches(self, entry: YamlNode, folder: Path) -> Iterator[tuple[YamlNode, YamlNode]]:
-        """Each patch of an entry, with its target."""
-        if isinstance(entry.value, str):
-            entry = replace(entry, value={"patch" if "\n" in entry.value else "path": entry.value})
-        if entry["path"]:
-            file = paths.normal(folder / entry["path"].text)
-            self._used.add(file.resolve())
-            patches = parts_in(file)
-        elif isinstance(entry["patch"].value, str):
-            found = yamlio.load_all(entry["patch"].text, f"the patch at {entry.file}:{entry.line}, line")
-            patches = [YamlNode(patch, entry.file, entry.line) for patch in found]
+    def _as_written(self, kind: str, origin: str = "") -> Iterator[tuple[DeployerObject, Layer]]:
+        for name in [origin] if origin in self.stage.resources else self.stage.resources:
+            for document in self._shelf.documents(self.stage.files[name], (kind,)):
+                yield document, self.stage.resources[name]
+
+    def _traced(self, built: program.Built) -> DeployerObject:
+        """The object, placed at the file that has the last word on it."""
+        made = DeployerObject(YamlNode(yamlio.load(built.text, f"the build of {self.file}"), self.file, 0))
+        generated = [file for name, files in self.stage.generated_from.items() if name in made.name for file in files]
+        generated = generated if made.kind in GENERATORS.values() else []
+
+        def likeness(candidate: tuple[DeployerObject, Layer]) -> tuple[bool, int, bool]:
+            written, _ = candidate
+            return written.name in made.name, len(written.name), written.namespace == made.namespace
+
+        found = max(self._as_written(made.kind, built.origin), key=likeness, default=None)
+        if found and (built.origin or found[0].name in made.name):
+            written, layer = found
+            layers = self.acting_on(layer)
+            patches = [part for layer in layers for part in _patches_of(layer, written)]
+            place, read_from = patches[-1] if patches else written.root, [written.root.file, *self.inputs_of(layer)]
         else:
-            patches = [entry["patch"] or entry]
-        return ((patch, entry["target"]) for patch in patches if patch)
+            place = replace(made.root, file=generated[0] if len(generated) == 1 else self.file)
+            read_from = [file for layer in self.stage.layers for file in layer.inputs]
+        return DeployerObject(
+            replace(place, value=made.root.value),
+            read_from=(*read_from, *generated),
+            unresolved=tuple(self.stage.not_applied),
+            text=built.text,
+        )
+
+    def acting_on(self, layer: Layer) -> list[Layer]:
+        """The kustomizations and components that can change an object of `layer`, in the order in which they do."""
+
+        def with_components(parent: Layer) -> list[Layer]:
+            components = [other for other in self.stage.layers if other.parent is parent and other.is_component]
+            return [*(inner for component in components for inner in with_components(component)), parent]
+
+        return [acting for above in layer.lineage for acting in with_components(above)]
+
+    def inputs_of(self, layer: Layer) -> list[Path]:
+        """The files, besides its own, that can change an object of `layer`."""
+        layers = self.acting_on(layer)
+        if any(key in acting.spec for acting in layers for key in _COPIES_BETWEEN_OBJECTS):
+            return self.files
+        return [file for acting in layers for file in acting.inputs]
 
 
-def _patched(document: DeployerObject, patch: YamlNode, target: YamlNode) -> Iterator[DeployerObject]:
-    """The document after the patch; nothing if the patch deletes it."""
-    if not _is_target(document, patch, target):
-        yield document
+def _inline(plugin: Mapping[str, Any]) -> str:
+    return yamlio.dump(plugin)
+
+
+def _patch_entries(patch: Patch, is_whole: bool) -> Iterator[tuple[bytes, dict[str, Any]]]:
+    """A patch with no target fails the build if its object is missing. One with a target is then let be."""
+    settings = {key: patch.entry[key].value for key in ("target", "options") if patch.entry[key]}
+    if is_whole or "target" in settings:
+        if patch.parts:
+            yield patch.content, settings
         return
-    document = replace(document, read_from=(*document.read_from, patch.file))
+    for part in patch.parts:
+        aimed_at = DeployerObject(part)
+        target = {"kind": aimed_at.kind, "name": re.escape(aimed_at.name), "namespace": aimed_at.namespace}
+        yield yamlio.dump(part.value).encode(errors="replace"), {**settings, "target": target}
+
+
+def _patches_of(layer: Layer, written: DeployerObject) -> Iterator[YamlNode]:
+    """The merge patches of an object's `spec` that have files of their own. A fix belongs in the last."""
+    for patch in layer.patches:
+        target = patch.entry["target"]
+        if not patch.file or target["labelSelector"] or target["annotationSelector"]:
+            continue
+        for part in patch.parts:
+            aimed_at = DeployerObject(part)
+            kind = target["kind"].text or aimed_at.kind
+            name = target["name"].text if target else re.escape(aimed_at.name)
+            if kind == written.kind and aimed_at.has_spec and _matches(name, written.name):
+                yield part
+
+
+def _matches(pattern: str, name: str) -> bool:
     try:
-        if not _selected(document, target):
-            yield document
-        elif isinstance(patch.value, list):
-            yield document.changed(operated_on(document.root.value, patch))
-        elif patch["$patch"].value != "delete":
-            identity = {"apiVersion": document.api_version, "kind": document.kind, "metadata": {"name": document.name}}
-            body = merged(document.root.value, values.merge(patch.map, identity))
-            # A patch in a file of its own has the last word on the values, so that is where a fix belongs.
-            place = patch if patch.node and not patch.path and "spec" in patch.map else document.root
-            yield replace(document, root=replace(place, value=body))
-    except HelmidemError as error:
-        yield document.lacking(f"the patch at {patch.file}:{patch.line} is not applied: {error}")
-
-
-def _is_target(document: DeployerObject, patch: YamlNode, target: YamlNode) -> bool:
-    if not target:
-        other = DeployerObject(patch)
-        same_place = not (other.namespace and document.namespace) or other.namespace == document.namespace
-        return (other.kind, other.name) == (document.kind, document.name) and same_place
-    own = {"group": document.group, "kind": document.kind, "name": document.name, "namespace": document.namespace}
-    try:
-        return all(re.fullmatch(target[key].text or ".*", text) for key, text in own.items())
-    except re.error:
-        raise target.fault("is not a regular expression") from None
-
-
-def _selected(document: DeployerObject, target: YamlNode) -> bool:
-    for key, section in (("labelSelector", "labels"), ("annotationSelector", "annotations")):
-        own = document.root.at("metadata", section).map
-        for term in filter(None, re.split(r",(?![^(]*\))", target[key].text)):
-            found = re.fullmatch(r"\s*(!?)([\w./-]+)\s*(?:(!=|==?|notin\b|in\b)\s*\(?([^()]*)\)?)?\s*", term)
-            if not found:
-                raise HelmidemError(f"cannot read its {key}")
-            holds = own.get(found[2]) in re.split(r"\s*,\s*", found[4].strip()) if found[3] else found[2] in own
-            if holds == (bool(found[1]) or found[3] in ("!=", "notin")):
-                return False
-    return True
-
-
-def _with_generated(documents: list[DeployerObject], kind: str, generator: YamlNode) -> list[DeployerObject]:
-    """Its name has no hash here, since kustomize would add the same one to the references."""
-    name, section = generator["name"].text, "data" if kind == "ConfigMap" else "stringData"
-    data = {key: text for key, _, text in (literal.partition("=") for literal in generator["literals"].texts)}
-    read = [generator.file]
-    for key, _, path in (entry.rpartition("=") for entry in generator["files"].texts + generator["envs"].texts):
-        read.append(file := paths.normal(generator.file.parent / path))
-        if not file.is_file():
-            continue  # whoever asks for the key reports it as missing
-        text = files.read(file).decode("utf-8-sig", errors="replace")
-        is_env = path in generator["envs"].texts
-        data |= dict(re.findall(r"(?m)^([\w.-]+)=(.*?)\r?$", text)) if is_env else {key or file.name: text}
-    earlier = [each for each in documents if generator["behavior"] and (each.kind, each.name) == (kind, name)]
-    base = earlier[0].root.value if earlier and generator["behavior"].text == "merge" else {}
-    metadata = {"name": name, "namespace": generator["namespace"].text or (earlier[0].namespace if earlier else None)}
-    body = merged(base, {"apiVersion": "v1", "kind": kind, "metadata": metadata, section: data})
-    read += [file for each in earlier for file in each.read_from]
-    made = DeployerObject(YamlNode(body, read[1] if len(read) == 2 else generator.file, 0), read_from=tuple(read))
-    return [*(each for each in documents if each not in earlier), made]
+        return bool(re.fullmatch(pattern or ".*", name))
+    except re.error:  # Go knows patterns that Python does not
+        return False

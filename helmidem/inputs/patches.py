@@ -1,11 +1,6 @@
-"""The two kinds of patch that apply to custom resources."""
+"""Merge patches, as Argo CD applies them to its own resources."""
 
-import copy
 from typing import Any
-
-from helmidem.errors import HelmidemError
-from helmidem.inputs.documents import YamlNode
-from helmidem.manifests import pointers
 
 
 def merged(target: Any, patch: Any) -> Any:
@@ -18,26 +13,4 @@ def merged(target: Any, patch: Any) -> Any:
             result.pop(key, None)
         elif key != "$patch":
             result[key] = merged(result.get(key), value)
-    return result
-
-
-def operated_on(target: dict[str, Any], operations: YamlNode) -> dict[str, Any]:
-    """A JSON patch, as far as add, replace, remove and test go."""
-    result = copy.deepcopy(target)
-    for operation in operations.items:
-        verb, pointer = operation["op"].text, operation["path"].required
-        parent, key = pointers.resolve(result, pointer.rpartition("/")[0]), "".join(pointers.split(pointer)[-1:])
-        exists = pointers.resolve(result, pointer) is not pointers.MISSING
-        if verb == "test" and pointers.resolve(result, pointer) == operation["value"].value:
-            continue
-        if isinstance(parent, dict) and verb in ("add", "replace"):
-            parent[key] = operation["value"].value
-        elif isinstance(parent, list) and verb == "add" and (key == "-" or key.isdecimal()):
-            parent.insert(len(parent) if key == "-" else int(key), operation["value"].value)
-        elif isinstance(parent, list) and verb == "replace" and exists:
-            parent[int(key)] = operation["value"].value
-        elif isinstance(parent, dict | list) and verb == "remove" and exists:
-            del parent[int(key) if isinstance(parent, list) else key]  # type: ignore[arg-type]
-        else:
-            raise HelmidemError(f"cannot {verb} {pointer}")
     return result

@@ -4,9 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from helmidem.boundary import Boundary
+
 ARCHIVE_SUFFIXES = (".tgz", ".tar.gz")
 YAML_SUFFIXES = (".yaml", ".yml", ".yaml.gotmpl", ".yml.gotmpl")
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
+_OTHER_SUFFIXES = (".jsonnet", ".libsonnet", ".cue", ".sh", ".mk", ".just", ".j2", ".tpl", ".tmpl", ".template")
+_OTHER_NAMES = ("Kustomization", "Tiltfile", "Makefile", "justfile", "Justfile")
 _BESIDE_A_CHART = ("fleet.yaml", "fleet.yml")
 
 
@@ -29,30 +33,36 @@ def is_yaml(path: Path) -> bool:
 
 def may_deploy(file: Path) -> bool:
     """Whether a file's name is reason enough to show it to the readers."""
-    return is_yaml(file) or file.name.endswith(_TERRAFORM_SUFFIXES) or file.name == "Kustomization"
+    return is_yaml(file) or file.name.endswith(_TERRAFORM_SUFFIXES + _OTHER_SUFFIXES) or file.name in _OTHER_NAMES
 
 
-def walk(folder: Path, seen: set[Path] | None = None) -> Iterator[Path]:
-    """A tree's outermost charts (folders and archives) and the YAML files outside them, in order of their paths."""
-    seen = set() if seen is None else seen
+def walk(folder: Path, boundary: Boundary | None = None, seen: set[Path] | None = None) -> Iterator[Path]:
+    """A tree's outermost charts (folders and archives) and the files that may deploy one, in order of their paths.
+
+    What is excluded is named, and not opened. So is a link that leads out of the boundary.
+    """
+    boundary, seen = boundary or Boundary(), set() if seen is None else seen
     if folder.resolve() in seen:
         return
     seen.add(folder.resolve())
     if is_chart(folder):
-        yield folder
-        yield from (folder / name for name in _BESIDE_A_CHART if (folder / name).is_file())
+        yield from chart_with_bundle(folder)
         return
     for entry in sorted(folder.iterdir()):
         if entry.name.startswith(".") or entry.name == "node_modules":
             continue
-        if entry.is_dir():
-            yield from walk(entry, seen)
-        elif (
-            may_deploy(entry)
-            or _is_application(entry)
-            or (entry.name.endswith(ARCHIVE_SUFFIXES) and _holds_chart(entry))
-        ):
+        if not boundary.admits(entry):
             yield entry
+        elif entry.is_dir():
+            if os.access(entry, os.R_OK | os.X_OK) or not boundary.excludes(entry):
+                yield from walk(entry, boundary, seen)
+        elif may_deploy(entry) or (not boundary.excludes(entry) and _is_of_use(entry)):
+            yield entry
+
+
+def chart_with_bundle(chart: Path) -> list[Path]:
+    """Fleet's file may lie in the chart that it deploys."""
+    return [chart, *(chart / name for name in _BESIDE_A_CHART if (chart / name).is_file())]
 
 
 def normal(path: Path) -> Path:
@@ -60,8 +70,10 @@ def normal(path: Path) -> Path:
     return Path(os.path.normpath(path))
 
 
-def _is_application(file: Path) -> bool:
-    """Argo CD reads JSON too."""
+def _is_of_use(file: Path) -> bool:
+    """Whether it is a packed chart, or JSON for Argo CD."""
+    if file.name.endswith(ARCHIVE_SUFFIXES):
+        return _holds_chart(file)
     return file.suffix == ".json" and file.is_file() and b'"argoproj.io/' in file.read_bytes()
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from helmidem.inputs.checkouts import Checkouts
-from helmidem.inputs.documents import Shelf
+from helmidem.inputs.documents import DeployerObject, Shelf
 from helmidem.inputs.manifests import Manifests
 from helmidem.model.release import Found, Release
 from helmidem.session import Session
@@ -21,6 +21,12 @@ class Context(NamedTuple):
     checkouts: Checkouts
     shelf: Shelf
     manifests: Manifests  # the Kubernetes objects in `files`, as they are deployed
+    followed: list[DeployerObject]  # a reader adds the objects that its own deploy, and they are read in their turn
+    deployed_overlays: set[Path]  # the kustomizations that an Application was found to deploy
+    given: Collection[Path]  # `files` with no link in them; a view of what was followed keeps these
+
+    def was_given(self, file: Path) -> bool:
+        return file.resolve() in self.given
 
 
 class Reading(NamedTuple):

@@ -93,9 +93,12 @@ class Release(RenderSpec):
     deployer_settings: DeployerSettings = DeployerSettings()  # noqa: RUF009 (it cannot change)
     cluster: str = ""  # where it is deployed, if its deployer's file names another cluster than its own
     variant: str | None = None  # tells apart releases of one chart, such as "ci/ha-values.yaml"
+    is_ci_variant: bool = False  # its values are one of the chart's ci/*-values.yaml
     origin: Origin | None = None
     values_target: ValuesTarget | None = None
     read_from: tuple[str, ...] = ()  # the files, besides the chart's, that it was put together from
+    lists_its_files: bool = True  # else it may have read others than `read_from`, as a helmfile may
+    is_followed: bool = False  # the Applications and HelmReleases in its render are releases of the same run
     unresolved: tuple[str, ...] = ()  # inputs that could not be read: it is checked, but cannot pass
     moving_values: tuple[str, ...] = ()  # dotted paths of values that the deployer computes anew on each run
     notes: tuple[str, ...] = ()

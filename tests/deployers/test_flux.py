@@ -6,6 +6,8 @@ import pytest
 from tests.support.gitops import deployed, flux_source, helm_release, save, thing
 from tests.support.run import helmidem, write
 
+ENCRYPTED = "ENC[AES256_GCM,data:AAAA,iv:AAAA,tag:AAAA,type:str]"
+
 
 def one(release, *others, source=None):
     save("release.yaml", release)
@@ -97,8 +99,11 @@ def test_chart_references(server, tmp_path):
     ("others", "reason"),
     [
         ([], "not among the files given"),
-        ([secret("s", "x", sops={"version": "3"})], "others.yaml is encrypted"),
-        ([thing("bitnami.com/v1alpha1", "SealedSecret", "s", "apps")], "encrypted"),
+        ([secret("s", ENCRYPTED, sops={"version": "3"})], "others.yaml is encrypted"),
+        (
+            [thing("bitnami.com/v1alpha1", "SealedSecret", "s", "apps", spec={"encryptedData": {"values.yaml": "x"}})],
+            "encrypted",
+        ),
         ([thing("v1", "Secret", "s", "apps", stringData={"other": ""})], "no key values.yaml"),
         ([secret("s", "a: 1"), secret("s", "a: 2")], "both define it"),
     ],
@@ -117,10 +122,6 @@ def test_a_decrypted_copy_is_preferred(echo):
 def test_optional_values_that_are_absent_get_a_note(echo):
     release = one(helm_release(valuesFrom=[{"kind": "Secret", "name": "s", "optional": True}])).release
     assert not release.unresolved and any("optional valuesFrom Secret s" in note for note in release.notes)
-
-
-def test_a_post_renderer_is_named(echo):
-    assert "postRenderers" in one(helm_release(postRenderers=[{"kustomize": {}}])).release.unresolved[0]
 
 
 def test_a_source_that_was_not_given_is_an_error():

@@ -50,13 +50,6 @@ def test_generated_values():
     assert [each.values for each in deployed(".")] == [{"env": "prod"}, {"env": "stage"}]
 
 
-def test_what_is_not_applied_is_named():
-    move = {"patch": "[{op: move, from: /a, path: /b}]", "target": {"kind": "HelmRelease"}}
-    overlay("prod", replacements=[{"path": "r.yaml"}], patches=[move])
-    (found,) = deployed(".")
-    assert ["cannot move" in each or "replacements" in each for each in found.release.unresolved] == [True, True]
-
-
 def test_a_flux_kustomization_sets_the_namespace_and_substitutes():
     values = {"count": "${COUNT}", "host": "a.${DOMAIN}", "tier": "${TIER:=web}", "kept": "$${HOME}"}
     save("base/release.yaml", helm_release(values=values), flux_source())

@@ -2,12 +2,14 @@
 
 import json
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 from helmidem import yamlio
 from helmidem.charts.pack import pack
-from helmidem.inputs import discover
+from helmidem.inputs import find_releases
 from helmidem.model import Options
+from helmidem.model.release import Unreadable
 from helmidem.session import open_session
 from tests.support.programs import CHARTS
 from tests.support.run import chart, write
@@ -41,8 +43,9 @@ def deployed(*paths, **options):
     """The releases at the paths. Those of an echo chart have the `name`, `namespace` and `values` that it saw."""
     found = []
     with open_session(Options(**options)) as session:
-        for release in discover(paths, session):
+        for item in find_releases(paths, session).releases:
             seen = [None] * 5
+            release = replace(item.release, error=item.reason) if isinstance(item, Unreadable) else item
             if not release.error:
                 output = yamlio.load(session.helm.template(release, pack(session.fetcher.chart_of(release))))
                 seen = json.loads(output["data"]["seen"])

@@ -6,6 +6,9 @@ from helmidem.analysis.subject import Subject
 
 
 def deployed_charts(subject: Subject) -> Iterator[str]:
+    """Only where the readers have not seen them coming, or were not asked to look."""
+    if subject.release.is_followed:
+        return
     for document in subject.render.documents:
         if document.kind not in ("Application", "ApplicationSet", "HelmRelease"):
             continue
