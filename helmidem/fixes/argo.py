@@ -1,11 +1,10 @@
 """Which fields to hide from Argo CD with `ignoreDifferences`, and where a rule would do damage."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from helmidem.analysis.assess import Assessment
-from helmidem.analysis.judging.culprit import Culprit
 from helmidem.deployers import reader_of
 from helmidem.fixes.ignore_rules import argo_rule, needs_all_of_data, selectors_for, target_of
 from helmidem.fixes.rule_damage import Obstacle, sort_out
@@ -43,41 +42,33 @@ class _Place(NamedTuple):
 def suggest_rules(assessment: Assessment, findings: Sequence[Finding]) -> IgnoreAdvice:
     """For these findings of the assessment, accepted ones too. The Application's own rules are not repeated."""
     argo_cd = reader_of("ignoreDifferences", assessment.subject.release)
+    if not argo_cd:
+        return IgnoreAdvice()
     own = rules_of_application(assessment)
     wanted = [
         finding
         for finding in findings
-        if argo_cd
-        and finding.verdicts.get(argo_cd.name, "stable") != "stable"
-        and not (own and finding.fields and all(own.settles(finding, field) for field in finding.fields))
+        if finding.verdicts.get(argo_cd.name, "stable") != "stable" and not (own and own.hides_all_of(finding))
     ]
-    if not (argo_cd and wanted):
-        return IgnoreAdvice()
-    differences, notes = _safe_to_hide(assessment.culprits[one.id] for one in wanted if one.id in assessment.culprits)
+    shown = [finding for finding in wanted if finding.verdicts[argo_cd.name] == "out-of-sync"]
+
+    culprits = [assessment.culprits[finding.id] for finding in wanted if finding.id in assessment.culprits]
+    differences, obstacles = sort_out(culprits)
+    notes = [_no_rule(spot.label, obstacles[spot]) for spot in sorted(obstacles)]
+    if own:
+        differences = [one for one in differences if not own.keeps(one.resource, one.spot.pointer)]
     places = [_Place(difference.resource, difference.spot.pointer) for difference in differences]
-    unsettled = [one for one in wanted if one.category == "cluster" and one.verdicts[argo_cd.name] == "out-of-sync"]
-    for place in _places_of(assessment, unsettled):
+
+    for place in _places_of(assessment, [finding for finding in shown if finding.category == "cluster"]):
         if argo_ignores.frozen_list(place.resource, place.pointer):
             notes.append(_no_rule(place.resource.label, "unkeyed list"))
         else:
             places.append(place)
-    if own and own.origin.respects_ignore_differences:
-        places = [place for place in places if not own.keeps(place.resource, place.pointer)]
-    hidden = [difference for difference in differences if (difference.resource, difference.spot.pointer) in places]
-    notes += [*_real_changes_hidden(hidden), *_other_keys_hidden(places)]
-    if any(finding.ignored and finding.verdicts[argo_cd.name] == "out-of-sync" for finding in wanted):
+
+    notes += [*_real_changes_hidden(differences), *_other_keys_hidden(places)]
+    if any(finding.ignored for finding in shown):
         notes.insert(0, "Argo CD does not know that a finding is ignored: it stays out of sync without a rule for it")
     return IgnoreAdvice(_rules(places), tuple(dict.fromkeys(notes)))
-
-
-def ignore_differences(culprits: Iterable[Culprit]) -> tuple[list[dict[str, Any]], list[str]]:
-    differences, notes = _safe_to_hide(culprit for culprit in culprits if "argocd" in culprit.verdicts)
-    return list(_rules([_Place(one.resource, one.spot.pointer) for one in differences])), notes
-
-
-def _safe_to_hide(culprits: Iterable[Culprit]) -> tuple[list[Difference], list[str]]:
-    safe, obstacles = sort_out(list(culprits))
-    return safe, list(dict.fromkeys(_no_rule(spot.label, obstacles[spot]) for spot in sorted(obstacles)))
 
 
 def _no_rule(label: str, obstacle: Obstacle) -> str:

@@ -41,7 +41,7 @@ def selector_for_entry(resource: Resource, pointer: str, entry: Any) -> Selector
 
 
 def needs_all_of_data(secret: Resource) -> bool:
-    """Where the chart renders no `data`, Argo CD 3.5 leaves a single ignored key out of what it applies."""
+    """Where the chart renders no `data`, Argo CD 3.6 leaves a single ignored key out of what it applies."""
     return not secret.body.get("data")
 
 

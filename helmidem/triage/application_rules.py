@@ -24,7 +24,7 @@ class ApplicationRules:
         self._rules = origin.ignore_differences
         self._is_alone = self.release.deployers == (argo_cd.name,)
         names_definitions = any(fnmatchcase(DEFINITION, str(rule.get("kind"))) for rule in self._rules)
-        self.objects = Objects(assessment, [DEFINITION] if names_definitions else [])
+        self.objects = Objects(assessment, whole_definitions=names_definitions)
 
     def hides(self, finding: Finding, field: Field) -> bool:
         """No rule hides a name that moves, or a hook, which each sync makes anew."""
@@ -46,7 +46,12 @@ class ApplicationRules:
             return False  # the API server makes the same of it each time
         return not self.origin.respects_ignore_differences or self._misses_string_data(field)
 
-    def settles(self, finding: Finding, field: Field) -> bool:
+    def hides_all_of(self, finding: Finding) -> bool:
+        """No further rule is needed, though RespectIgnoreDifferences may be."""
+        hidden = [field for field in finding.fields if self.hides(finding, field)]
+        return bool(hidden) and len(hidden) == len(finding.fields) and not any(map(self._misses_string_data, hidden))
+
+    def _settles(self, finding: Finding, field: Field) -> bool:
         return self.hides(finding, field) and not self.is_still_written(finding, field)
 
     def _misses_string_data(self, field: Field) -> bool:
@@ -91,4 +96,4 @@ class ApplicationRules:
         """A finding that the rules cover in part, with only the fields that are left to cover."""
         if finding.ignored or not (self._is_alone and self.can_help(finding)):
             return finding
-        return replace(finding, fields=tuple(field for field in finding.fields if not self.settles(finding, field)))
+        return replace(finding, fields=tuple(field for field in finding.fields if not self._settles(finding, field)))

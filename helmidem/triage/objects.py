@@ -1,7 +1,6 @@
 """From a field of a finding back to its object."""
 
-from collections.abc import Iterable
-
+from helmidem.analysis.applied.objects import deployed_objects
 from helmidem.analysis.assess import Assessment
 from helmidem.manifests.render import Resource
 from helmidem.model import Field
@@ -10,13 +9,16 @@ DEFINITION = "CustomResourceDefinition"
 
 
 class Objects:
-    """The objects that a release deploys. CRDs are slow to parse, so they are here only if `kinds` asks for them."""
+    """The objects that a release deploys. A CRD is slow to parse, so it may come without its schema."""
 
-    def __init__(self, assessment: Assessment, kinds: Iterable[str] = ()) -> None:
+    def __init__(self, assessment: Assessment, *, whole_definitions: bool = False) -> None:
         self._namespace = assessment.subject.release.namespace
-        wanted = {*kinds, *(field.kind for finding in assessment.findings for field in finding.fields)}
-        self.all = assessment.render.resources(definitions=DEFINITION in wanted)
-        self._by_name = {(one.kind, one.namespace or self._namespace, one.name): one for one in self.all}
+        moving = {spot.kind for culprit in assessment.culprits.values() for spot in culprit.differences}
+        resources = deployed_objects(assessment.subject)
+        if whole_definitions or DEFINITION in moving:
+            resources += assessment.render.resources(definitions=True)
+        self._by_name = {(one.kind, one.namespace or self._namespace, one.name): one for one in resources}
+        self.all = list(self._by_name.values())
 
     def holding(self, field: Field) -> Resource | None:
         """None for an object that is renamed, comes or goes: no rule can name it."""
