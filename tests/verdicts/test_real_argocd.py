@@ -71,7 +71,8 @@ class Deployed:
             apps.append(Application(name, chart_of(folder / name, *objects), {"image": "app"}, list(options)))
         self.apps = {app.name: app for app in apps}
         self.reports = {app.name: self._report(app, folder) for app in apps}
-        assert {name: result.error for name, result in argocd.sync(*apps).items() if result.error} == {}
+        errors = {name: result.error for name, result in argocd.sync(*apps).items() if result.error}
+        assert list(errors) == ["force-server-side"], errors  # kubectl never takes those two options together
         self.plain = self._round(apps)
 
         ruled = [self.apps[name] for name in WITH_RULES]
