@@ -33,8 +33,13 @@ variable "teams" {
   default = { red = {}, blue = { replicas = "5", tags = ["b", "a", "b"] } }
 }
 locals {
+  all    = [{ id = "a", n = 1 }, { id = "b", n = 2 }]
   prefix = "${var.env}-${lower("APP")}" // a comment
   base   = { "a.b" = 1.5, on = true, nothing = null, (var.env) = -3, text = "say \"hi\"\n$${not} %%{this} \u00e9" }
+}
+resource "terraform_data" "given" {
+  for_each = toset(["k"])
+  input    = "for-${each.key}"
 }
 module "naming" {
   source = "./modules/team"
@@ -56,6 +61,10 @@ resource "helm_release" "app" {
     templatefile("${path.module}/values.tftpl", { hosts = ["a", "b"], ports = { y = 2, x = 1 }, tls = false }),
     yamlencode(merge(local.base, { sum = var.size * 2 + 7 % 4, half = var.size / 2, "no" = "no" })),
     jsonencode({ up = [for i, h in ["p", "q", "r"] : "${i}${upper(h)}" if h != "q"] }),
+    yamlencode({
+      first = local.all[index(local.all.*.id, "b")].n, ids = local.all[*].id, one = local.all.*.id[1]
+      can   = [can(local.base.on), can(local.base.gone)], input = terraform_data.given["k"].input
+    }),
     <<-EOT
       here:
         found: ${try(local.base.missing, lookup(local.base, "on", "no"))}
@@ -178,6 +187,15 @@ def test_blocks_as_version_2_of_the_provider_has_them(echo):
     (found,) = deployed(".")
     assert found.values == {"a": "2", "b": "x"}
     assert (found.release.deployers, found.release.origin.line, found.namespace) == (("terraform",), 1, "default")
+
+
+@pytest.mark.parametrize("reference", ["metadata[0].name", "metadata.0.name", "id"])
+def test_a_namespace_that_another_resource_makes(echo, reference):
+    namespace = 'resource "kubernetes_namespace" "web" {\n count = 1\n metadata {\n name = "web"\n }\n}\n'
+    uid = 'values = ["uid: ${kubernetes_namespace.web[0].metadata[0].uid}"]'
+    save_files({"main.tf": namespace + release(f"namespace = kubernetes_namespace.web[0].{reference}\n{uid}")})
+    (found,) = deployed(".")
+    assert found.namespace == "web" and "kubernetes_namespace.web" in found.release.unresolved[0]
 
 
 def test_remote_charts(server):

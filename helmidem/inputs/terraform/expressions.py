@@ -3,6 +3,7 @@
 import operator
 import textwrap
 from collections.abc import Callable, Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -11,7 +12,16 @@ from lark.exceptions import LarkError
 from helmidem.errors import HelmidemError
 from helmidem.inputs.terraform import functions, templates
 from helmidem.inputs.terraform.syntax import Expression, parse_expression, parts_of, word_of
-from helmidem.inputs.terraform.unknown import FileText, Unknown, as_bool, as_number, as_text, pairs_of, unknown_from
+from helmidem.inputs.terraform.unknown import (
+    Configured,
+    FileText,
+    Unknown,
+    as_bool,
+    as_number,
+    as_text,
+    pairs_of,
+    unknown_from,
+)
 
 _LITERALS = {"true": True, "false": False, "null": None}
 _OF_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
@@ -58,7 +68,7 @@ class Evaluator:
         except HelmidemError as error:
             return Unknown((f"what cannot be read ({error})",))
         except _FAILURES:
-            return Unknown((f"the expression in line {expression.meta.line}",))
+            return Unknown((f"an expression that is not evaluated (line {expression.meta.line})",))
 
     def _value(self, node: Expression) -> Any:
         parts = parts_of(node)
@@ -83,6 +93,8 @@ class Evaluator:
                 return self._object(parts)
             case "get_attr_expr_term" | "index_expr_term":
                 return self._element(*parts)
+            case "attr_splat_expr_term" | "full_splat_expr_term":
+                return self._splat(*parts)
             case "conditional":
                 test, if_true, if_false = parts
                 condition = self._value(test)
@@ -96,7 +108,7 @@ class Evaluator:
                 return self._call(parts)
             case "for_tuple_expr" | "for_object_expr":
                 return self._comprehension(node)
-        return unknown_from(self._value(parts[0])) or Unknown((f"the expression in line {node.meta.line}",))
+        raise ValueError(f"{node.data} is not evaluated")
 
     def _template(self, text: str, *, is_quoted: bool = False) -> Any:
         def evaluate(source: str, names: Mapping[str, Any]) -> Any:
@@ -116,20 +128,38 @@ class Evaluator:
         return found
 
     def _element(self, owner: Expression, step: Expression) -> Any:
+        first = owner.children[0]
+        is_root = getattr(first, "data", "") == "identifier" and word_of(first) not in self._names
+        if is_root and step.data == "get_attr":
+            return self._surroundings.look_up(word_of(first), word_of(parts_of(step)[0]))
+        return self._step(self._value(owner), step)
+
+    def _step(self, collection: Any, step: Expression) -> Any:
         key: Any
         if step.data == "get_attr":
             key = word_of(parts_of(step)[0])
-            first = owner.children[0]
-            if getattr(first, "data", "") == "identifier" and word_of(first) not in self._names:
-                return self._surroundings.look_up(word_of(first), key)
         else:
             key = int(str(step.children[-1])) if step.data == "short_index" else self._value(step)
-        collection = self._value(owner)
+        if isinstance(collection, Configured) and isinstance(key, str):
+            configured = collection.argument(key)
+            return unknown_from(collection) if configured is None else configured
         if isinstance(collection, Unknown) or isinstance(key, Unknown):
             return unknown_from([collection, key])
         if collection is None:
             raise KeyError(key)
         return collection[as_text(key)] if isinstance(collection, dict) else collection[as_number(key)]
+
+    def _splat(self, owner: Expression, splat: Expression) -> Any:
+        collection, steps = self._value(owner), parts_of(splat)
+        if isinstance(collection, Unknown):
+            return unknown_from(collection)
+        if not isinstance(collection, list):
+            collection = [] if collection is None else [collection]
+        # After `.*`, a [index] and all that follows it apply to the whole list.
+        indexes = [place for place, step in enumerate(steps) if step.data == "braces_index"]
+        end = indexes[0] if indexes and splat.data == "attr_splat" else len(steps)
+        elements = [reduce(self._step, steps[:end], element) for element in collection]
+        return reduce(self._step, steps[end:], elements)
 
     def _operation(self, first: Expression, sign: Expression, second: Expression) -> Any:
         symbol, left, right = word_of(sign), self.evaluate(first), self.evaluate(second)
@@ -150,6 +180,8 @@ class Evaluator:
         written = parts_of(listed) if listed else []
         if name == "try":
             return self._first_present(written)
+        if name == "can":
+            return self._is_present(written[0])
         arguments = [self._value(argument) for argument in written]
         if listed and "..." in listed.children:
             spread = arguments.pop()
@@ -169,6 +201,12 @@ class Evaluator:
             except _ABSENT:
                 continue
         return self._value(last)
+
+    def _is_present(self, expression: Expression) -> Any:
+        try:
+            return unknown_from(self._value(expression)) or True
+        except _ABSENT:
+            return False
 
     def _from_file(self, function: str, path: str, variables: Mapping[str, Any] | None = None) -> Any:
         file = self._surroundings.file_at(path)

@@ -1,6 +1,7 @@
 """The functions of Terraform that compute from their arguments alone. Any other gives an unknown value."""
 
 import base64
+import hashlib
 import json
 import posixpath
 import re
@@ -50,6 +51,11 @@ def _flatten(elements: list[Any]) -> list[Any]:
     return [leaf for element in elements for leaf in (_flatten(element) if isinstance(element, list) else [element])]
 
 
+def _one(listed: list[Any]) -> Any:
+    (only,) = listed or [None]
+    return only
+
+
 def _unless_null(convert: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda value: None if value is None else convert(value)
 
@@ -64,6 +70,8 @@ _OF_COLLECTIONS: dict[str, Callable[..., Any]] = {
     "length": len,
     "lookup": lambda found, key, *default: dict(found).get(key, *default) if default else found[key],
     "merge": lambda *maps: {key: value for merged in maps for key, value in (merged or {}).items()},
+    "one": _one,
+    "slice": lambda listed, start, end: listed[start:end],
     "tolist": list,
     "tomap": dict,
     "values": lambda found: [found[key] for key in sorted(found)],
@@ -71,6 +79,8 @@ _OF_COLLECTIONS: dict[str, Callable[..., Any]] = {
 }
 
 _OF_KNOWN_VALUES: dict[str, Callable[..., Any]] = {
+    "alltrue": lambda listed: all(map(as_bool, listed)),
+    "anytrue": lambda listed: any(map(as_bool, listed)),
     "base64decode": lambda text: base64.b64decode(text).decode(),
     "base64encode": lambda text: base64.b64encode(as_text(text).encode()).decode(),
     "basename": lambda path: posixpath.basename(path.rstrip("/")),
@@ -85,18 +95,22 @@ _OF_KNOWN_VALUES: dict[str, Callable[..., Any]] = {
     "flatten": _flatten,
     "format": _format,
     "indent": lambda spaces, text: text.replace("\n", "\n" + " " * spaces),
+    "index": list.index,
     "join": lambda separator, listed: separator.join(map(as_text, listed)),
     "jsondecode": json.loads,
     "lower": str.lower,
     "max": max,
     "min": min,
     "replace": _replace,
+    "sha256": lambda text: hashlib.sha256(text.encode()).hexdigest(),
+    "sort": lambda listed: sorted(map(as_text, listed)),
     "split": lambda separator, text: text.split(separator),
     "startswith": str.startswith,
     "tobool": _unless_null(as_bool),
     "tonumber": _unless_null(as_number),
     "toset": lambda listed: SetOf(sorted(set(listed))),
     "tostring": _unless_null(as_text),
+    "trim": str.strip,
     "trimprefix": str.removeprefix,
     "trimspace": str.strip,
     "trimsuffix": str.removesuffix,

@@ -12,6 +12,7 @@ from helmidem.errors import HelmidemError
 from helmidem.inputs import paths
 from helmidem.inputs.terraform import variables
 from helmidem.inputs.terraform.expressions import Evaluator
+from helmidem.inputs.terraform.references import configured
 from helmidem.inputs.terraform.syntax import Block, parse_expression, parse_file, text_of
 from helmidem.inputs.terraform.unknown import FileText, SetOf, Unknown, is_too_large, pairs_of, unknown_from
 
@@ -122,9 +123,8 @@ class Module:
         }
         if name not in self._values:
             self._values[name] = unknown = Unknown((name,))  # also what a value that refers to itself sees
-            if first in finders:
-                value = next(finders[first](second), unknown)
-                self._values[name] = Unknown((f"{name}, which is too large",)) if is_too_large(value) else value
+            value = next(finders[first](second) if first in finders else self._resource(first, second), unknown)
+            self._values[name] = Unknown((f"{name}, which is too large",)) if is_too_large(value) else value
         return self._values[name]
 
     def file_at(self, path: str) -> Path:
@@ -168,6 +168,17 @@ class Module:
                 module = self.called(call, folder, "", self.evaluator)
                 outputs = [block for block in module.blocks("output") if "value" in block.attributes]
                 yield {block.labels[0]: module.evaluator.evaluate(block.attributes["value"]) for block in outputs}
+
+    def _resource(self, kind: str, name: str) -> Iterator[Any]:
+        for block in self.blocks("resource", kind, name):
+            instances = self.instances(block)
+            if isinstance(instances, Unknown):
+                return
+            found = {index: configured(block, evaluator, f"{kind}.{name}") for index, evaluator in instances.items()}
+            if "for_each" in block.attributes:
+                yield {json.loads(index)[0]: instance for index, instance in found.items()}
+            else:
+                yield list(found.values()) if "count" in block.attributes else found[""]
 
     def _path(self, name: str) -> Iterator[str]:
         root = self.configuration.folder

@@ -1,8 +1,8 @@
 """Values that only Terraform itself can work out, and the conversions that all other values share."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,13 @@ class Unknown:
     needs: tuple[str, ...]  # what it hangs on, as written: "module.eks.cluster_name"
     text: str = UNRESOLVED_TEXT  # of a string: as much as is known, with made-up text for the rest
     moves: bool = False  # it is another on each run, as `timestamp()` is
+
+
+@dataclass(frozen=True)
+class Configured(Unknown):
+    """Another resource, or a block in it. Of its attributes, those that its own arguments set are known."""
+
+    argument: Callable[[str], Any] = field(kw_only=True)  # None for one that is not set
 
 
 class FileText(str):
