@@ -44,6 +44,8 @@ def releases(document: DeployerObject, context: Context) -> Iterator[Found]:
             yield from expansion.releases()
         if builder.failure and expansion.generators.lacks_clusters:
             yield expansion.for_want_of_clusters()
+        elif builder.failure and not expansion.names_a_chart:
+            yield expansion.passed_over(f"its folders may lead to charts, but {builder.failure}")
         elif builder.failure:
             yield builder.result()
 
@@ -55,11 +57,13 @@ class _Expansion:
         self._document, self._generator, self._builder = document, generator, builder
         self._is_go = document.spec["goTemplate"].flag
         self._run = 0
+        self.names_a_chart = True  # or may; else its sources are kustomizations and plain manifests
         self.generators = Generators(builder, self._is_go, self._fill)
 
     def releases(self) -> Iterator[Found]:
         template, patch = self._template(), self._document.spec["templatePatch"].text
-        sources = argocd.sources_of(template["spec"])
+        sources = argocd.all_sources_of(template["spec"])
+        self.names_a_chart = bool(patch or argocd.sources_of(template["spec"]))
         if not sources and not patch:
             return
         needed = go_templates.runs_needed(json.dumps(self._document.spec.map)) if self._is_go else range(1)
@@ -68,17 +72,23 @@ class _Expansion:
         yield from found
         # With parameters missing, a folder that holds no chart may not be the folder that is meant.
         paths_vary = bool(patch) or any("{{" in source["path"].text for source in sources)
-        if self._builder.unresolved and paths_vary and not found:
+        is_told = self.generators.lacks_clusters and bool(found)
+        if (
+            self._builder.unresolved
+            and not is_told
+            and paths_vary
+            and all(isinstance(item, PassedOver) for item in found)
+        ):
             self._builder.failure = "there is no telling which charts it installs"
         elif self.generators.chose_clusters and not runs[0]:
-            yield self._passed_over(
+            yield self.passed_over(
                 f"it generates nothing for the clusters that are known; if there are more, {LIST_CLUSTERS}"
             )
 
     def for_want_of_clusters(self) -> PassedOver:
-        return self._passed_over(f"what it installs depends on clusters that are not known; {LIST_CLUSTERS}")
+        return self.passed_over(f"what it installs depends on clusters that are not known; {LIST_CLUSTERS}")
 
-    def _passed_over(self, reason: str) -> PassedOver:
+    def passed_over(self, reason: str) -> PassedOver:
         root = self._document.root
         return PassedOver(str(root.file), root.line, f"ApplicationSet {self._document.name}: {reason}")
 
@@ -113,11 +123,15 @@ class _Expansion:
             elif passed_over := self._without_a_cluster(item, so_far, lost_namespace):
                 yield passed_over
             else:
+                release = release_in(item)
+                target = release.values_target
+                if not target or target.file == str(template.file):
+                    target = ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND)
                 yield with_changes(
                     item,
-                    notes=tuple(dict.fromkeys(so_far.notes + release_in(item).notes)),
+                    notes=tuple(dict.fromkeys(so_far.notes + release.notes)),
                     moving_values=moved_between([flattened(body) for body in bodies]),
-                    values_target=ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND),
+                    values_target=target,
                 )
 
     def _without_a_cluster(self, item: ToCheck, so_far: Release, lost_namespace: bool) -> PassedOver | None:
@@ -128,7 +142,7 @@ class _Expansion:
             return self.for_want_of_clusters()
         is_partial = is_senseless or release.unresolved != so_far.unresolved
         if self.generators.assumed_own_cluster and not release.cluster and is_partial:
-            return self._passed_over(
+            return self.passed_over(
                 "it also selects Argo CD's own cluster, and cannot be read without that one's labels; "
                 "list `in-cluster` under `clusters` in .helmidem.yaml, or give the generator a selector"
             )

@@ -38,8 +38,6 @@ def known_clusters(context: Context) -> KnownClusters:
 
 
 def _cluster_secrets(context: Context) -> Iterator[DeployerObject]:
-    if not any(_TYPE_LABEL.encode() in context.shelf.glance(file) for file in context.files):
-        return
     labels_at = {
         "Secret": ("metadata", "labels"),
         "SealedSecret": ("spec", "template", "metadata", "labels"),

@@ -1,10 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
 from tests.support.gitops import GIT_URL, checkout, deployed, echo_chart, mesh_chart, save, thing
 from tests.support.passed_over import passed_over
-from tests.support.run import checked, write
+from tests.support.programs import program
+from tests.support.run import checked, helmidem, manifest, report, write
 
 ECHO = {"chart": "../charts/echo", "releaseName": "app"}
 
@@ -141,3 +143,21 @@ def test_what_cannot_be_read_is_passed_over(echo, name, document, reason):
     save(name, document)
     (entry,) = passed_over(".")
     assert entry.file == name and reason in entry.reason
+
+
+def test_a_customizations_kustomization_runs_over_helms_output(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
+    echo_chart(Path("charts/echo"), {"templates/drawn.yaml": manifest("ConfigMap", "drawn", key="{{ randAlpha 20 }}")})
+    save("app/fixed/patch.yaml", thing("v1", "ConfigMap", "drawn", data={"key": "fixed"}))
+    save("app/fixed/kustomization.yaml", {"resources": ["manifests.yaml"], "patches": [{"path": "patch.yaml"}]})
+    bundle(target("prod", kustomize={"dir": "fixed"}))
+    found = report("check", ".", "--no-fix")
+    assert [(seen["variant"], seen["status"]) for seen in found["releases"]] == [(None, "unstable"), ("prod", "stable")]
+    assert found["passed_over"] == []
+
+
+def test_fix_edits_fleet_yaml():
+    mesh_chart("mesh")
+    write(".", {"mesh/fleet.yaml": "helm:\n  releaseName: mesh  # mine\n"})
+    diff = helmidem("fix", ".").stdout
+    assert "+++ b/mesh/fleet.yaml" in diff and "+  values:" in diff

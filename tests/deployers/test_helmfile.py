@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from helmidem import yamlio
-from tests.support.gitops import deployed, save
+from tests.support.gitops import deployed, mesh_chart, save
 from tests.support.passed_over import passed_over
 from tests.support.programs import program
 from tests.support.run import checked, helmidem, write
@@ -237,3 +237,17 @@ def test_a_patched_release_is_built_from_its_real_chart(server, helmfile, monkey
     save("helmfile.yaml", {"repositories": [repository], "releases": [release]})
     (found,) = deployed(".")
     assert found.version == "1.0.0" and "strategicMergePatches" in found.release.unresolved[0]
+
+
+def test_encrypted_secrets_get_made_up_text(echo, helmfile):
+    write(".", {"s.yaml": "db: {password: 'ENC[AES256_GCM,data:eA==,iv:eA==,tag:eA==,type:str]'}\nsops: {mac: x}"})
+    save("helmfile.yaml", {"releases": [{"name": "app", "chart": "charts/echo", "secrets": ["s.yaml"]}]})
+    (found,) = deployed(".")
+    assert list(found.values) == ["db"] and "ENC[" not in found.values["db"]["password"]
+    assert found.release.notes and not found.release.unresolved
+
+
+def test_fix_gives_a_release_its_first_values(helmfile):
+    mesh_chart("mesh")
+    write(".", {"helmfile.yaml": "releases:\n  - name: mesh\n    chart: ./mesh\n"})
+    assert "+    values:\n+      - tls:" in helmidem("fix", ".").stdout

@@ -63,6 +63,7 @@ resource "helm_release" "app" {
     jsonencode({ up = [for i, h in ["p", "q", "r"] : "${i}${upper(h)}" if h != "q"] }),
     yamlencode({
       first = local.all[index(local.all.*.id, "b")].n, ids = local.all[*].id, one = local.all.*.id[1]
+      read  = yamldecode(file("plain.yaml"))
       can   = [can(local.base.on), can(local.base.gone)], input = terraform_data.given["k"].input
     }),
     <<-EOT
@@ -82,6 +83,7 @@ resource "helm_release" "app" {
 """,
     "terraform.tfvars": 'env = "staging"\nsize = 1\n',
     "b.auto.tfvars": 'env = "prod"\nsize = "3"\n',
+    "plain.yaml": "list: [1, {a: b}]\n",
     "values.yaml": "plain: no\nmode: 0755\n",
     "values.tftpl": """hosts:
 %{ for host in hosts ~}

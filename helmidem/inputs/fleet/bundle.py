@@ -4,6 +4,8 @@ import hashlib
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +14,14 @@ from helmidem.inputs import paths, remotes
 from helmidem.inputs.builder import ReleaseBuilder
 from helmidem.inputs.documents import DeployerObject
 from helmidem.inputs.fleet.layers import add_values
+from helmidem.inputs.kustomize import Overlay
 from helmidem.inputs.reader import Context
 from helmidem.inputs.yaml_node import YamlNode
 from helmidem.logins import without_login
 from helmidem.model import DEFAULT_RELEASE, Remote
 from helmidem.model.release import Found, PassedOver, ValuesTarget
 
+_HELMS_OUTPUT = "manifests.yaml"  # as a kustomization may list it
 _LONGEST_NAME = 53
 _MOST_COMBINED = 6  # customizations, of which each combination is a release
 _SELECTORS = ("clusterName", "clusterGroup", "clusterSelector", "clusterGroupSelector")
@@ -165,5 +169,17 @@ def _add_kustomization(bundle: Bundle, layers: Sequence[YamlNode], builder: Rele
     """Fleet runs the bundle's kustomization over Helm's output, after its overlays have replaced files."""
     if any(layer.at("yaml", "overlays") for layer in layers):
         builder.unresolved.append("its yaml.overlays are not applied")
-    if bundle.folder and (bundle.folder / _stated(layers, "kustomize", "dir") / "kustomization.yaml").is_file():
-        builder.unresolved.append("its kustomization is not applied")
+    if not bundle.folder:
+        return
+    file = paths.normal(bundle.folder / _stated(layers, "kustomize", "dir").lstrip("/") / "kustomization.yaml")
+    if file.is_file():
+        shelf = builder.context.shelf
+        spec = shelf.first_part(file)
+        listed = [entry for entry in spec["resources"].texts if entry != _HELMS_OUTPUT]
+        spec = replace(spec, value=spec.map | {"resources": listed})
+        overlay = Overlay(spec, file.parent, shelf, builder.context.session.helm)
+        if overlay.stage.faults:
+            raise overlay.stage.faults[0]
+        builder.set(post_renderer=partial(overlay.post_render, overlay.stage.layers[0], alone=False))
+        builder.read_from += overlay.files
+        builder.unresolved += overlay.stage.not_applied

@@ -35,8 +35,8 @@ def add_values(layers: Sequence[YamlNode], folder: Path | None, builder: Release
             continue
         for name in helm["valuesFiles"].texts if folder else ():
             file = paths.normal(Path(f"{folder}/{name}"))
-            builder.add_values_file(builder.context.session.boundary.follow(file))
-            builder.set(values_target=ValuesTarget(str(file)))
+            builder.add_values_file(file)
+            builder.set(values_target=builder.target_file(file))
     _apply_templates(layers, builder)
     for layer in layers:
         for source in layer.at("helm", "valuesFrom").items:
@@ -111,7 +111,7 @@ def _add_referenced(reference: YamlNode, kind: str, builder: ReleaseBuilder) -> 
         if len({entry.text if entry else None for entry in entries}) > 1:
             raise HelmidemError("several files define it; check one folder at a time")
         if not (entries and (entry := entries[0])):
-            raise HelmidemError(f"no copy of it with the key {key} is among the files given; name one too")
+            raise HelmidemError(f"no readable copy of it with the key {key} is among the files given; name one too")
         builder.uses(copies[0])
         builder.values.append(layer := entry.as_values())
         if kind == "Secret":

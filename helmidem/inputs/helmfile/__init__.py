@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from helmidem.errors import HelmidemError, ProgramError, RefusedError
 from helmidem.inputs.helmfile import program
 from helmidem.inputs.helmfile.release import releases_of
 from helmidem.inputs.reader import Context, Reading
-from helmidem.model.release import Found, PassedOver
+from helmidem.model.release import Found, PassedOver, Unreadable
 from helmidem.redact import redact
 
 _NAME = re.compile(r"(.*[._-])?helmfile([._-].*)?\.ya?ml(\.gotmpl)?")
@@ -68,8 +69,11 @@ def _releases(file: Path, built: set[Path], is_certain: bool, context: Context) 
     except HelmidemError as error:
         reason = redact(str(error), context.common) if isinstance(error, ProgramError) else str(error)
         if is_certain and not isinstance(error, RefusedError):
-            raise HelmidemError(reason) from None
-        yield PassedOver(str(file), 1, reason if is_certain else f"it looks like a helmfile, but {reason}")
+            yield Unreadable(
+                replace(context.common, chart=str(file), read_from=(str(file),), lists_its_files=False), reason
+            )
+        else:
+            yield PassedOver(str(file), 1, reason if is_certain else f"it looks like a helmfile, but {reason}")
         return
     for state, again in zip(first, second, strict=False):
         built.add(state.file.resolve())

@@ -129,8 +129,8 @@ def _target(entry: YamlNode, builder: ReleaseBuilder) -> ValuesTarget:
     layers, written = entry["values"].items, _as_written(entry, builder)
     if layers and isinstance(layers[-1].value, str):
         file = _file_of(layers[-1], entry)
-        if file and _is_plain(file, builder.context) and b"ENC[" not in builder.context.shelf.glance(file):
-            return ValuesTarget(str(file))
+        if file and _is_plain(file, builder.context):
+            return builder.target_file(file)
     elif written and written["values"].value == entry["values"].value:
         index = max(len(layers) - 1, 0)
         return ValuesTarget(str(entry.file), written.line, (*written.keys, "values", index))

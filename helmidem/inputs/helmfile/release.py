@@ -16,7 +16,7 @@ from helmidem.inputs.reader import Context
 from helmidem.inputs.yaml_node import YamlNode
 from helmidem.logins import without_login
 from helmidem.model import Remote
-from helmidem.model.release import DeployerSettings, ToCheck
+from helmidem.model.release import DeployerSettings, ToCheck, with_changes
 
 _NOT_APPLIED = ("jsonPatches", "strategicMergePatches", "transformers", "dependencies", "postRenderer", "env")
 
@@ -44,7 +44,7 @@ def releases_of(state: YamlNode, again: YamlNode, outermost: Path, context: Cont
                 continue
             add_values([(entry, layers), (repeated, layers_again)], builder)
             _name_what_is_left(entry, state, builder)
-        yield builder.result()
+        yield with_changes(builder.result(), lists_its_files=False)
 
 
 def _installed(state: YamlNode) -> list[YamlNode]:

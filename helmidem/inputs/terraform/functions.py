@@ -115,5 +115,5 @@ _OF_KNOWN_VALUES: dict[str, Callable[..., Any]] = {
     "trimspace": str.strip,
     "trimsuffix": str.removesuffix,
     "upper": str.upper,
-    "yamldecode": yamlio.load,
+    "yamldecode": lambda text: yamlio.load(text.encode()),
 }

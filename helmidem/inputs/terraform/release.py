@@ -116,7 +116,7 @@ def _add_values(resource: HelmRelease, builder: ReleaseBuilder) -> None:
         elif _is_values(document.text):
             builder.add_values(document.text.encode(errors="replace"), name)
     if documents and isinstance(documents[-1], FileText) and ".terraform" not in documents[-1].path.parts:
-        target = ValuesTarget(str(documents[-1].path))
+        target = builder.target_file(documents[-1].path)
     else:
         refusal = f"its values are written in HCL; add the fix as the last entry of `values` in {resource.address}"
         target = ValuesTarget(str(resource.file), resource.line, refusal=refusal)
