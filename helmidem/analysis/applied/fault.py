@@ -25,6 +25,19 @@ class Move(NamedTuple):
     to: str
 
 
+class DropEntry(NamedTuple):
+    """The list's entry that holds the field repeats an earlier one in full."""
+
+    pointer: str
+
+
+class MakeHook(NamedTuple):
+    """The object is better made a hook."""
+
+
+Mend = Drop | Add | Move | DropEntry | MakeHook
+
+
 class Fault(NamedTuple):
     """Fields of one map, or a whole object, that keep a deployment from settling."""
 
@@ -33,7 +46,7 @@ class Fault(NamedTuple):
     resource: Resource
     pointers: tuple[str, ...]  # where the server adds a field, it is missing from the object
     detail: str
-    mend: Drop | Add | Move | None = None  # None: it takes a decision
+    mend: Mend | None = None  # None: it takes a decision
     is_whole_object: bool = False  # the object comes or goes, so no rule about a field helps
 
     @property

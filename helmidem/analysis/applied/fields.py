@@ -6,7 +6,7 @@ from typing import Any
 
 from helmidem.analysis.applied import effects
 from helmidem.analysis.applied.effects import Effects
-from helmidem.analysis.applied.fault import Add, Drop, Fault, Move
+from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, Mend, Move
 from helmidem.analysis.applied.right_place import Holder, right_place
 from helmidem.manifests import pointers, schema
 from helmidem.manifests.render import Resource
@@ -74,7 +74,7 @@ class _Walk:
                     self._found[index] = fault._replace(effects=effects.UNKNOWN)
         return self._found
 
-    def _add(self, rule: str, effect: Effects, at: str, detail: str, mend: Drop | Move | None) -> None:
+    def _add(self, rule: str, effect: Effects, at: str, detail: str, mend: Mend | None) -> None:
         self._found.append(Fault(rule, effect, self._resource, (at,), detail, mend))
 
     def _visit(self, node: Any, field: Schema, pointer: str, in_atomic_list: bool) -> None:
@@ -133,11 +133,13 @@ class _Walk:
     def _null(self, key: str, field: Schema, own: Schema, holder: str) -> None:
         at = pointers.join(holder, key)
         is_entry = "properties" not in own
+        # The server stores empty text, and something may count on the key.
+        as_stored = Add({key: ""}) if field.get("type") == "string" else Drop()
         if holder == "/metadata/annotations" and self._resource.kind != "CustomResourceDefinition":
-            self._add("null-entry", effects.NULL_ANNOTATION, at, "Argo CD cannot read a null annotation", Drop())
+            self._add("null-entry", effects.NULL_ANNOTATION, at, "Argo CD cannot read a null annotation", as_stored)
         elif self._is_typed:
             if is_entry:
-                self._add("null-entry", effects.NULL_ENTRY, at, "stored as empty, and deleted by a patch", Drop())
+                self._add("null-entry", effects.NULL_ENTRY, at, "stored as empty, and deleted by a patch", as_stored)
         elif self._is_custom and not at.startswith("/metadata"):
             if not field.get("nullable"):
                 effect = effects.REWRITTEN_SERVER_SIDE if "default" in field else effects.REFUSED_SERVER_SIDE
@@ -196,7 +198,8 @@ class _Walk:
             if first != index:
                 at = f"{pointer}/{index}/{keys[0]}" if keys and dig(entry, keys[0]) else f"{pointer}/{index}"
                 detail = f"entry {first} has the same {' and '.join(keys) or 'value'}"
-                self._add("duplicate-key", effects.REFUSED_SERVER_SIDE, at, detail, None)
+                mend = DropEntry(f"{pointer}/{index}") if entry == entries[first] else None
+                self._add("duplicate-key", effects.REFUSED_SERVER_SIDE, at, detail, mend)
 
 
 def _is_left_out_when_empty(key: str, field: Schema) -> bool:

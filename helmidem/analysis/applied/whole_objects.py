@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from helmidem.analysis.applied import effects
-from helmidem.analysis.applied.fault import Drop, Fault
+from helmidem.analysis.applied.fault import Fault, MakeHook
 from helmidem.analysis.applied.objects import is_from_crds_folder
 from helmidem.manifests.render import Resource, ResourceKey
 from helmidem.values import dig
@@ -13,7 +13,7 @@ def expiring_jobs(resources: Sequence[Resource], namespace: str) -> Iterator[Fau
     for job in resources:
         if (job.group, job.kind) == ("batch", "Job") and dig(job.body, "spec", "ttlSecondsAfterFinished") is not None:
             at, detail = ("/spec/ttlSecondsAfterFinished",), "the cluster deletes the Job once it has run"
-            yield Fault("expiring-job", effects.DELETED, job, at, detail, Drop(), is_whole_object=True)
+            yield Fault("expiring-job", effects.DELETED, job, at, detail, MakeHook(), is_whole_object=True)
 
 
 def repeated_objects(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:

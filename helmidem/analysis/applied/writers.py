@@ -10,11 +10,11 @@ from helmidem.analysis.applied.fault import Drop, Fault
 from helmidem.manifests import pointers
 from helmidem.manifests.pointers import MISSING
 from helmidem.manifests.render import Resource
+from helmidem.model.remedy import PLACEHOLDER
 from helmidem.values import dig
 
 _INJECTS = re.compile(r"/inject-(ca-from|ca-from-secret|apiserver-ca|cabundle)$")
 _BUNDLE_HOLDERS = {"CustomResourceDefinition": "/spec/conversion/webhook/clientConfig", "APIService": "/spec"}
-PLACEHOLDER = "REPLACE-ME"
 _TLS_KEYS = ("tls.crt", "tls.key")
 
 
