@@ -1,6 +1,12 @@
 """How much of a chart's volatile calls an exploration reached."""
 
-from typing import NamedTuple
+import json
+import re
+from typing import Any, NamedTuple
+
+from helmidem.model.findings import Location
+from helmidem.model.release import ValueInput, ValuePath
+from helmidem.model.remedy import setting_name
 
 
 class UnreachedCall(NamedTuple):
@@ -10,6 +16,7 @@ class UnreachedCall(NamedTuple):
     line: int
     function: str
     reason: str
+    via: Location | None = None  # the include that would lead to it, if it is in a helper
 
 
 class Coverage(NamedTuple):
@@ -18,3 +25,12 @@ class Coverage(NamedTuple):
     calls: int
     reached: int
     unreached: tuple[UnreachedCall, ...] = ()
+
+
+def values_flag(path: ValuePath, value: Any) -> ValueInput:
+    """The plainest of Helm's flags that sets exactly this value."""
+    name = setting_name(path)
+    if isinstance(value, str) and re.fullmatch(r"(?!(?i:true|false|null)$)([A-Za-z][\w./-]*)?", value):
+        return ValueInput("--set", f"{name}={value}")
+    is_plain = value is None or isinstance(value, bool)  # `--set` would make a number an integer, unlike a file
+    return ValueInput("--set" if is_plain else "--set-json", f"{name}={json.dumps(value, default=str)}")

@@ -1,0 +1,100 @@
+"""Which calls Helm was seen to run, and what stopped the search for each of the others."""
+
+from collections import defaultdict
+from itertools import islice
+
+from helmidem.explore.goals import Goal, Goals
+from helmidem.explore.planner import Group
+from helmidem.explore.reasons import Reasons
+from helmidem.explore.search import Search
+from helmidem.explore.sightings import place_of
+from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.explore.trials import Trials
+from helmidem.model.coverage import Coverage, UnreachedCall
+from helmidem.templates.sites import Mention, Site
+
+_MOST_GUESSES = 4  # for one call
+
+
+class Census:
+    """Has Helm say which calls run, and follows up those that should have and did not."""
+
+    def __init__(self, library: Library, goals: Goals, search: Search, trials: Trials) -> None:
+        self._library, self._search, self._trials = library, search, trials
+        self._probe = search.probe
+        self._reasons = Reasons(library, goals, search, trials)
+        self._ran: set[Site] = set()
+        self._ways: dict[Mention, list[Site]] = defaultdict(list)
+        for site in library.calls.sites:
+            self._ways[site.call].append(site)
+
+    def take(self) -> Coverage:
+        self._ran = self._probe.all_that_ran()
+        for site in self._library.calls.sites:
+            if not self._has_run(site) and (scenario := self._tried_with(site)) and not self._trials.is_spent:
+                self._ran |= self._probe.trial(scenario).ran
+        for ways in self._ways.values():
+            self._follow_up(ways)
+        counted = [site for ways in self._ways.values() for site in self._counted(ways)]
+        unreached = sorted((self._unreached(site) for site in counted if not self._has_run(site)), key=_order)
+        return Coverage(len(counted), len(counted) - len(unreached), tuple(unreached))
+
+    def _has_run(self, site: Site) -> bool:
+        return site in self._ran or place_of(site) in self._search.blamed
+
+    def _tried_with(self, site: Site) -> Scenario | None:
+        """An assessed scenario in which it should run."""
+        goal = self._search.best_goal(site)
+        if not (goal and (own := self._search.planner.scenario_for(goal))):
+            return None
+        others = (self._search.assessed_in.get(other) for other in [goal, *self._search.goals_of[site]])
+        scenario = next(filter(None, others), None) if own.size else own
+        return scenario and (scenario.at_upgrade if own.is_upgrade else scenario.at_install)
+
+    def _follow_up(self, ways: list[Site]) -> None:
+        for site in ways:
+            goal, scenario = self._search.best_goal(site), self._tried_with(site)
+            if self._has_run(site) or not (goal and scenario) or self._trials.is_spent:
+                continue
+            if site.call.step.define and not any(map(self._has_run, ways)):
+                self._ran.update(filter(None, [self._probe.first_to_run(ways, scenario)]))
+            if not self._has_run(site):
+                self._guess(site, goal, scenario)
+
+    def _guess(self, site: Site, goal: Goal, tried: Scenario) -> None:
+        """Its conditions were misread, or hang on something that only Helm can work out."""
+        planner = self._search.planner
+        own = planner.scenario_for(goal) or tried
+        alone = [own] if own.key != tried.key and not any(map(self._has_run, self._ways[site.call])) else []
+        for scenario in [*alone, *islice(planner.solver.guesses(goal.guard.condition, own), _MOST_GUESSES)]:
+            if not self._trials.is_spent and site in self._probe.trial(scenario).ran:
+                planner.prefer(goal, scenario)
+                if not self._search.assess(Group([goal], scenario)):
+                    self._ran |= self._probe.trial(scenario).ran
+                    return
+
+    def _counted(self, ways: list[Site]) -> list[Site]:
+        """A call counts once for each include that can lead to it, and once if none can."""
+        included = [site for site in ways if site.via or not site.call.step.define]
+        live = [site for site in ways if self._has_run(site) or self._search.goals_of[site]]
+        if any(map(self._has_run, ways)):
+            # A helper that keeps its result, as for a CA, makes the call through whichever include comes first.
+            return [site for site in live if self._has_run(site) or not self._is_settled_by_state(site)]
+        if live or included:
+            return live or included[:1]
+        return [] if ways[0].call.source.file.chart.is_library else ways[:1]
+
+    def _is_settled_by_state(self, site: Site) -> bool:
+        """Its include was reached for certain, and the call ran through another."""
+        goal, scenario = self._search.best_goal(site), self._tried_with(site)
+        return bool(site.via and goal and scenario and scenario.truth(goal.guard.condition))
+
+    def _unreached(self, site: Site) -> UnreachedCall:
+        file, line = site.call.source.location(site.call.operand.start)
+        via = site.via.source.location(site.via.operand.start) if site.via else None
+        return UnreachedCall(file, line, site.function, self._reasons.of(site, self._tried_with(site)), via)
+
+
+def _order(call: UnreachedCall) -> tuple[object, ...]:
+    return call.file, call.line, call.function, call.via or ()

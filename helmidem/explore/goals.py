@@ -1,0 +1,65 @@
+"""What the search aims at: each use of a volatile call, and each place that may bring a cluster fault in."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.reader import Reader
+from helmidem.explore.symbolic.scope import Guard, Word
+from helmidem.templates.sites import Site
+from helmidem.templates.sources import File
+
+# Template text without which one of the faults in analysis/applied/ cannot arise, and that switches often hide.
+CLUSTER_FAULT_SIGNS = re.compile(
+    r"kind: *[\"']?(HorizontalPodAutoscaler|ScaledObject)|\b(ttlSecondsAfterFinished|caBundle|aggregationRule):"
+)
+_INCLUDES_BY_COMPUTED_NAME = re.compile(r"include\s+[($.]|include\s+\"[^\"]*/templates/")
+
+
+@dataclass(eq=False)
+class Goal:
+    """A place to reach."""
+
+    guard: Guard
+    template: str  # as Helm's "# Source:" comments name it
+    site: Site | None = None  # None: it is a sign of a cluster fault
+    is_use: bool = True  # False: the call runs here, whatever becomes of its result
+
+
+@dataclass
+class Goals:
+    """All the goals of a release."""
+
+    listed: list[Goal] = field(default_factory=list)
+    fixed_tests: set[Word] = field(default_factory=set)  # those that no value changes
+
+
+def goals_of(library: Library) -> Goals:
+    goals = Goals()
+    for file in _worth_reading(library):
+        for mount in file.mounts:
+            try:
+                reader = Reader(library, file, mount, CLUSTER_FAULT_SIGNS)
+            except RecursionError:
+                continue  # its calls are listed as not reached
+            template = mount.source + (file.path or "")
+            goals.listed += [Goal(use.guard, template, use.site) for use in reader.uses]
+            goals.listed += [Goal(guard, template, site, is_use=False) for site, guard in reader.runs]
+            goals.listed += [Goal(guard, template) for guard in reader.sightings]
+            goals.fixed_tests |= reader.fixed_tests
+    return goals
+
+
+def _worth_reading(library: Library) -> Iterator[File]:
+    outside_templates = [source for source in library.volatile_sources if source.file.kind != "template"]
+    words = {word for source in outside_templates for word in source.value_path[-2:] or [".Files"]}
+    names_one = re.compile("|".join(map(re.escape, sorted(words))))
+    for file in library.object_templates:
+        if (
+            file.sources[0] in library.volatile_sources
+            or library.holds(file.text, CLUSTER_FAULT_SIGNS)
+            or (library.calls.sites and _INCLUDES_BY_COMPUTED_NAME.search(file.text))
+            or (words and library.holds(file.text, names_one))
+        ):
+            yield file

@@ -1,0 +1,131 @@
+"""The values for each goal, mended as Helm refuses them, and the goals that can share a render."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from helmidem.analysis.tracing.causes import FAILED_AT
+from helmidem.explore.candidates import placeholder
+from helmidem.explore.goals import Goal
+from helmidem.explore.solver import Solver
+from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.reader import Reader
+from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.explore.symbolic.terms import Path
+from helmidem.fixes.influences import named_by
+
+_REFUSES = re.compile(r"\b(fail|required)\b")
+_SCHEMA_COMPLAINT = re.compile(r"(?m)^\s*- (?:at ')?([\w./()-]*)'?: (?:missing propert\w+ '(\w+)'|(\w+) is required)?")
+_MOST_SUPPLIED = 6
+
+
+class Plan(NamedTuple):
+    """A goal, and the values that should reach it."""
+
+    goal: Goal
+    scenario: Scenario
+
+
+class Group(NamedTuple):
+    """Goals whose values do not clash, and all those values."""
+
+    goals: list[Goal]
+    scenario: Scenario
+
+
+class Planner:
+    """Knows the smallest scenario for each goal, given what Helm has refused so far."""
+
+    def __init__(self, library: Library) -> None:
+        self.solver = Solver(library)
+        self._library = library
+        self._planned: dict[Goal, Scenario | None] = {}
+        self._replaced: dict[str, Scenario] = {}  # by the key of a scenario that lacked a value
+        self._supplied: dict[str, int] = {}  # how many values a scenario was given that way
+        self._read_for_refusals: set[str] = set()
+        self._accounted_for: set[str] = set()
+
+    def scenario_for(self, goal: Goal) -> Scenario | None:
+        scenario = self._planned.get(goal)
+        if goal not in self._planned or (scenario and self.solver.refusal_in(scenario)):
+            try:
+                scenario = self.solver.smallest(goal.guard.condition, self._library.start)
+            except RecursionError:
+                scenario = None
+            self._planned[goal] = scenario
+        while scenario and scenario.key in self._replaced:
+            scenario = self._replaced[scenario.key]
+        return scenario
+
+    def prefer(self, goal: Goal, scenario: Scenario) -> None:
+        self._planned[goal] = scenario
+
+    def by_size(self, goals: Iterable[Goal]) -> list[Plan]:
+        """Those that have a scenario, the smallest first."""
+        planned = [Plan(goal, scenario) for goal in goals if (scenario := self.scenario_for(goal))]
+        return sorted(planned, key=lambda plan: (plan.scenario.is_upgrade, plan.scenario.size))
+
+    def group(self, goals: Sequence[Goal]) -> Group:
+        """The first goal, and each later one that holds together with all before it."""
+        alike: dict[str, list[Goal]] = {}
+        scenarios: dict[str, Scenario] = {}
+        for goal in goals:
+            if scenario := self.scenario_for(goal):
+                alike.setdefault(scenario.key, []).append(goal)
+                scenarios.setdefault(scenario.key, scenario)
+        group = Group([], self._library.start)
+        for key, more in alike.items():
+            both, members = group.scenario.joined(scenarios[key]), [*group.goals, *more]
+            if both and not (group.goals and (self.solver.refusal_in(both) or not self._all_hold(members, both))):
+                group = Group(members, both)
+        return group
+
+    def _all_hold(self, goals: Iterable[Goal], scenario: Scenario) -> bool:
+        for goal in goals:
+            own = self._planned[goal]
+            circumstances = scenario.at_upgrade if own and own.is_upgrade else scenario.at_install
+            if circumstances.truth(goal.guard.condition) is False:
+                return False
+        return True
+
+    def learn(self, failure: str, scenario: Scenario) -> bool:
+        """Read the refusals of the template that failed. True if one of them accounts for the failure."""
+        for name, _ in FAILED_AT.findall(failure)[:1]:
+            if name not in self._read_for_refusals and (found := self._library.templates.template(name)):
+                self._read_for_refusals.add(name)
+                try:
+                    refusals = Reader(self._library, *found, _REFUSES).refusals
+                    # The user's own values render, so a refusal that seems to hold for them was misread.
+                    self.solver.refusals += [term for term in refusals if not self._library.start.truth(term)]
+                except RecursionError:
+                    return False
+        if scenario.key in self._accounted_for or not self.solver.refusal_in(scenario):
+            return False
+        self._accounted_for.add(scenario.key)
+        return True
+
+    def mend(self, failure: str, scenario: Scenario) -> bool:
+        """True if the goals with this scenario, which Helm refused, now have another one or none."""
+        return self.learn(failure, scenario) or self._supply(failure, scenario)
+
+    def _supply(self, failure: str, scenario: Scenario) -> bool:
+        """Add a placeholder for the empty value that the failure is most plainly about, if there is one."""
+        distances = named_by(failure, self._library.templates)
+        named: list[Path] = [*_missed_by_schema(failure), *sorted(distances, key=distances.__getitem__)]
+        empty = (path for path in named if scenario.read(path) in (None, "", [], {}) and path not in scenario.changes)
+        path = next(empty, None)
+        supplied = self._supplied.get(scenario.key, 0)
+        if not path or supplied >= _MOST_SUPPLIED:
+            return False
+        fuller = self._replaced[scenario.key] = scenario.with_value(path, placeholder(path, self._library))
+        self._supplied[fuller.key] = supplied + 1
+        return True
+
+
+def _missed_by_schema(failure: str) -> list[Path]:
+    """Helm 3 and Helm 4 each have their own words for it."""
+    complaints = _SCHEMA_COMPLAINT.findall(failure) if "specifications of the schema" in failure else []
+    return [
+        tuple(key for key in (*re.split(r"[./]", place), missing or required) if key not in ("", "(root)"))
+        for place, missing, required in complaints
+    ]

@@ -1,0 +1,105 @@
+"""The search: assess the goals a group at a time, and narrow down what each group brings in."""
+
+import logging
+from collections import defaultdict
+
+from helmidem.analysis.assess import Assessment
+from helmidem.explore.goals import Goal, Goals
+from helmidem.explore.planner import Group, Planner
+from helmidem.explore.probe import Probe
+from helmidem.explore.sightings import Sighting, blamed_places, place_of
+from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.explore.trials import Trials
+from helmidem.explore.witness import Shown, Witnesses
+from helmidem.redact import redact
+from helmidem.templates.sites import Site
+
+log = logging.getLogger(__name__)
+
+
+class Search:
+    """The state of one release's exploration."""
+
+    def __init__(self, original: Assessment, library: Library, goals: Goals, trials: Trials) -> None:
+        self.planner = Planner(library)
+        self.probe = Probe(library, trials, {goal.template for goal in goals.listed if goal.site})
+        self.goals_of: dict[Site | None, list[Goal]] = defaultdict(list)
+        for goal in goals.listed:
+            self.goals_of[goal.site].append(goal)
+        self.sightings = {finding.id: Sighting(finding, library.start, original) for finding in original.findings}
+        self.blamed = {place for finding in original.findings for place in blamed_places(original, finding)}
+        self.assessed_in: dict[Goal, Scenario] = {}
+        self.refused: dict[Goal, str] = {}  # Helm's reason, not yet redacted
+        self.unchecked: dict[str, None] = {}
+        self._original, self._trials = original, trials
+        self._witnesses = Witnesses(self.planner, trials, self.probe)
+
+    def run(self) -> None:
+        at_once: int | None = None
+        while (waiting := self.waiting()) and not self._trials.is_spent:
+            group = self.planner.group(waiting[:at_once])
+            if failure := self.assess(group):
+                if not self._mend(group, failure):
+                    at_once = max(1, len(group.goals) // 2)  # each renders alone, but not all together
+            else:
+                at_once = None
+
+    def best_goal(self, site: Site) -> Goal | None:
+        """The easiest use of its result or, failing any, a place where it runs."""
+        for is_use in (True, False):
+            goals = [goal for goal in self.goals_of[site] if goal.is_use == is_use and goal not in self.refused]
+            if plans := self.planner.by_size(goals):
+                return plans[0].goal
+        return None
+
+    def waiting(self) -> list[Goal]:
+        """One goal for each call that is still open, and the signs of cluster faults. Other uses ride along."""
+        sites = [site for site in self.goals_of if site and place_of(site) not in self.blamed]
+        untried = [site for site in sites if not any(goal in self.assessed_in for goal in self.goals_of[site])]
+        first = self._open([*filter(None, map(self.best_goal, untried)), *self.goals_of[None]])
+        if self.assessed_in and not first:
+            return []
+        uses = self._open([goal for goals in self.goals_of.values() for goal in goals if goal.is_use])
+        return list(dict.fromkeys([*first, *uses]))
+
+    def _open(self, goals: list[Goal]) -> list[Goal]:
+        untried = (goal for goal in goals if goal not in self.assessed_in and goal not in self.refused)
+        return [plan.goal for plan in self.planner.by_size(untried) if plan.scenario.size]
+
+    def assess(self, group: Group) -> str | None:
+        """Take in what the group's values show. Returns Helm's reason if they do not render."""
+        log.debug("explore: %d goals with %s", len(group.goals), group.scenario.key)
+        assessment = self._trials.assessed(group.scenario)
+        if isinstance(assessment, str):
+            log.debug("explore: refused: %s", redact(assessment, self._original.subject.release))
+            return assessment
+        self.assessed_in |= dict.fromkeys(group.goals, group.scenario)
+        self.unchecked |= dict.fromkeys(assessment.unchecked)
+        shown = Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original))
+        for finding in assessment.findings:
+            self.blamed |= blamed_places(assessment, finding)
+            if finding.id not in self.sightings:
+                self.sightings[finding.id] = self._witnesses.narrowed(finding, shown)
+            self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
+        return None
+
+    def _mend(self, group: Group, failure: str) -> bool:
+        """False if no goal's own values are to blame."""
+        if self.planner.learn(failure, group.scenario):
+            return True
+        is_mended = False
+        for goal, before in self.planner.by_size(group.goals):
+            if self._trials.is_spent:
+                break
+            if reason := self._trials.failure(before):
+                is_mended = True
+                if not self._witnesses.rendering(goal):
+                    last = self.planner.scenario_for(goal)
+                    self.refused[goal] = (last and self._trials.failure(last)) or reason
+        return is_mended
+
+
+def _refusing(assessment: Assessment) -> set[str]:
+    """The deployers under which an upgrade is refused."""
+    return {name for culprit in assessment.culprits.values() if culprit.refusal for name in culprit.verdicts}

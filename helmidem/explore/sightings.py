@@ -1,0 +1,54 @@
+"""Findings as exploring comes upon them, and how one assessment's calls are known again in another."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from helmidem.analysis.assess import Assessment
+from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.model import Field, Finding
+from helmidem.templates.sites import Site
+
+_ELSEWHERE = "only with further values"
+
+
+class SitePlace(NamedTuple):
+    """What tells a site from the others, whichever subcharts are enabled."""
+
+    file: str  # of its way in
+    value_span: tuple[int, int]
+    start: int
+    helper: str | None
+    start_of_call: int
+
+
+class Sighting(NamedTuple):
+    """A finding, the scenario that shows it, and the assessment that it came from."""
+
+    finding: Finding
+    scenario: Scenario
+    assessment: Assessment
+
+    def widened(self, other: Finding) -> "Sighting":
+        """With the fields that the same call moves under other values too."""
+        known = set(map(_place_of_field, self.finding.fields))
+        more = [field for field in other.fields if _place_of_field(field) not in known]
+        marked = (field._replace(detail="; ".join(filter(None, [field.detail, _ELSEWHERE]))) for field in more)
+        return self._replace(finding=replace(self.finding, fields=(*self.finding.fields, *marked)))
+
+
+def place_of(site: Site) -> SitePlace:
+    entry, call = site.entry, site.call
+    return SitePlace(
+        entry.source.file.shown, entry.source.span, entry.operand.start, call.step.define, call.operand.start
+    )
+
+
+def blamed_places(assessment: Assessment, finding: Finding) -> set[SitePlace]:
+    culprit = assessment.culprits.get(finding.id)
+    return set(map(place_of, culprit.sites)) if culprit else set()
+
+
+def _place_of_field(field: Field) -> tuple[str, ...]:
+    """Other values put other items into a list, so the place in it does not count."""
+    return field.kind, field.namespace, field.name, re.sub(r"/\d+(?=/|$)", "/*", field.pointer)

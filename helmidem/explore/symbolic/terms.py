@@ -1,0 +1,129 @@
+"""Expressions over a chart's values: what a template would compute, with the values left open."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from helmidem.model import ValuePath
+from helmidem.templates.sites import Site
+
+Path = tuple[str | int, ...]  # into the values; a number is a place in a list
+
+
+@dataclass(eq=False)
+class Term:
+    """An expression. Terms are shared, and are equal only if they are the same."""
+
+    @property
+    def parts(self) -> tuple["Term", ...]:
+        return ()
+
+    @cached_property
+    def sites(self) -> frozenset[Site]:
+        """The volatile calls that it is computed from."""
+        return frozenset().union(*(part.sites for part in self.parts))
+
+
+@dataclass(eq=False)
+class Constant(Term):
+    """What no value changes."""
+
+    value: Any
+
+
+@dataclass(eq=False)
+class Setting(Term):
+    """One of the values."""
+
+    path: Path
+    scope: ValuePath = ()  # where the values of the chart that reads it begin
+
+
+@dataclass(eq=False)
+class Apply(Term):
+    """A template function with its arguments. The result of one that `functions.py` lacks is unknown."""
+
+    function: str
+    arguments: tuple[Term, ...] = ()
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        return self.arguments
+
+
+@dataclass(eq=False)
+class Choice(Term):
+    """One of two terms, as a test decides. `if`, `and`, `or`, `not` and `default` all come down to this."""
+
+    test: Term
+    then: Term
+    otherwise: Term
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        return self.test, self.then, self.otherwise
+
+
+@dataclass(eq=False)
+class Call(Term):
+    """The result of a volatile call."""
+
+    site: Site
+    result: Term
+    can_move: Term  # the order of a map needs two keys
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        return (self.result,)
+
+    @cached_property
+    def sites(self) -> frozenset[Site]:
+        return self.result.sites | {self.site}
+
+
+@dataclass(eq=False)
+class Deferred(Term):
+    """A helper's output. Most are never asked for, so the helper is read only when this is."""
+
+    argument: Term
+    read: Callable[[], Term]
+
+    @property
+    def parts(self) -> tuple[Term, ...]:
+        return (self.argument,)
+
+    @cached_property
+    def output(self) -> Term:
+        return self.read()
+
+
+TRUE, FALSE, NOTHING, NO_TEXT = Constant(True), Constant(False), Constant(None), Constant("")
+OPAQUE = Apply("")
+
+
+def choice(test: Term, then: Term, otherwise: Term) -> Term:
+    if isinstance(test, Constant):
+        return then if test.value else otherwise
+    return then if then is otherwise else Choice(test, then, otherwise)
+
+
+def negation(term: Term) -> Term:
+    return choice(term, FALSE, TRUE)
+
+
+def all_of(*terms: Term) -> Term:
+    result: Term = TRUE
+    for term in reversed(terms):
+        result = term if result is TRUE else choice(term, result, FALSE)
+    return result
+
+
+def any_of(terms: Iterable[Term]) -> Term:
+    distinct = list(dict.fromkeys(terms))
+    if TRUE in distinct:
+        return TRUE
+    result: Term = FALSE
+    for term in reversed(distinct):
+        result = term if result is FALSE else choice(term, TRUE, result)
+    return result

@@ -1,0 +1,35 @@
+"""The Markdown of one explored chart, fit to be the "GitOps" section of its README."""
+
+from jinja2 import Environment
+
+from helmidem.model import Finding, Report
+from helmidem.reports import explored, phrases
+from helmidem.wording import some_of
+
+
+def is_about_one_explored_chart(report: Report) -> bool:
+    if len(report.releases) != 1 or report.passed_over:
+        return False
+    (only,) = report.releases
+    return only.coverage is not None and only.status != "error" and not only.release.origin
+
+
+def gitops_parts(report: Report, templates: Environment) -> list[str]:
+    """The table, each feature, then the coverage: pieces that stand by themselves."""
+    (whole,) = report.releases
+    features = [feature for feature in whole.features or [whole] if feature.findings]
+    verdicts = {verdict for feature in features for verdict in feature.verdicts.values()} - {"stable"}
+    shared = {"explored": explored, "whole": whole, "what_moves": _what_moves}
+    macros = vars(templates.get_template("gitops.md.j2").make_module(shared))
+    return [
+        macros["start"](features, verdicts),
+        *map(macros["section"], features),
+        macros["coverage"]([*whole.notes, *report.notes]),
+    ]
+
+
+def _what_moves(finding: Finding) -> str:
+    objects: dict[str, list[str]] = {}
+    for field in finding.fields:
+        objects.setdefault(f"{field.kind}/{field.name}", []).append(phrases.field_name(field))
+    return "; ".join(f"{label} {some_of(names)}".strip() for label, names in objects.items())
