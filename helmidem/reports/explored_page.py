@@ -6,6 +6,8 @@ from helmidem.model import Finding, Report
 from helmidem.reports import explored, phrases
 from helmidem.wording import some_of
 
+CUT_NOTICE = "\nSome of the report does not fit here. The `text` and `html` formats hold all of it.\n"
+
 
 def is_about_one_explored_chart(report: Report) -> bool:
     if len(report.releases) != 1 or report.passed_over:
