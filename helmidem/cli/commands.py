@@ -9,9 +9,10 @@ import click
 from helmidem import __version__
 from helmidem.errors import HelmidemError
 from helmidem.helm.head_start import HeadStart
+from helmidem.logins import without_login
 from helmidem.reports.phrases import for_log
 
-COMMANDS = ("check", "live", "diff", "explain")
+COMMANDS = ("check", "fix", "live", "diff", "explain")
 
 
 class _Commands(click.Group):
@@ -34,5 +35,5 @@ def run(head_start: HeadStart) -> None:
     try:
         helmidem(prog_name=os.environ.get("HELMIDEM_PROGRAM_NAME", "helmidem"), obj=head_start)
     except HelmidemError as error:
-        click.echo(f"error: {for_log(str(error))}", err=True)
+        click.echo(f"error: {for_log(without_login(str(error)))}", err=True)
         sys.exit(2)

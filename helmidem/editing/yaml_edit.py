@@ -8,11 +8,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ruamel.yaml import YAMLError
+from ruamel.yaml.error import YAMLError
 
 from helmidem import yamlio
 from helmidem.editing.yaml_spans import Span, documents_in, line_end
-from helmidem.editing.yaml_splices import Splice, Splicer, changed
+from helmidem.editing.yaml_splices import Append, Splice, Splicer, changed
 from helmidem.editing.yaml_style import Style
 from helmidem.errors import HelmidemError
 from helmidem.model.release import ValuesTarget
@@ -52,7 +52,7 @@ class _Editor:
             return self._appended(text, change)
         if self._target.form == "text":
             return self._edit_text(text, roots[index], index, change)
-        return self._merged(text, roots[index], index, documents, self._nested(change))
+        return self._merged(text, roots[index], index, documents, self._nested(change, documents[index]))
 
     def _document(self, text: str, roots: list[Span]) -> int | None:
         """In a values file the last document wins, so that is the one to edit."""
@@ -62,9 +62,12 @@ class _Editor:
             return begun[-1] if begun else next(iter(maps), None)
         return maps[-1] if maps else None
 
-    def _nested(self, change: Any) -> Any:
-        for key in reversed(self._target.at):
-            change = {key: change}
+    def _nested(self, change: Any, document: Any = None) -> Any:
+        """The change as seen from the document's root. An index at which there is no item yet adds one."""
+        at = self._target.at
+        for depth, step in reversed(list(enumerate(at))):
+            is_new_item = isinstance(step, int) and _data_at(document, at[: depth + 1]) is None
+            change = Append([changed(None, change)]) if is_new_item else {step: change}
         return change
 
     def _merged(self, text: str, root: Span, index: int, documents: list[Any], change: Any) -> str:
@@ -99,13 +102,13 @@ class _Editor:
             start, end = line_end(text, span.start), line_end(text, span.end)
             result = text[:start] + inner.edit(text[start:end], change) + text[end:]
             new_text = _data_at(yamlio.load_all(result, self._target.file)[index], self._target.at)
-            documents[index] = changed(documents[index], self._nested(new_text))
+            documents[index] = changed(documents[index], self._nested(new_text, documents[index]))
             return self._verified(result, documents)
         old_text = _data_at(documents[index], self._target.at) or ""
         new_text = _Editor(ValuesTarget(self._target.file), "\n").edit(old_text, change)
         if not text.endswith("\n"):  # or a block that ends the file would lose its last line break
             text += self._newline
-        return self._merged(text, root, index, documents, self._nested(new_text))
+        return self._merged(text, root, index, documents, self._nested(new_text, documents[index]))
 
     def _verified(self, text: str, wanted: list[Any]) -> str:
         try:
@@ -121,7 +124,7 @@ class _Editor:
 def _span_at(root: Span, path: tuple[str | int, ...]) -> Span | None:
     span = root
     for step in path:
-        if isinstance(step, int) and span.kind == "list":
+        if isinstance(step, int) and span.kind == "list" and step < len(span.children):
             span = span.children[step]
         elif entry := span.entry(str(step)):
             _, span = entry
@@ -132,5 +135,6 @@ def _span_at(root: Span, path: tuple[str | int, ...]) -> Span | None:
 
 def _data_at(data: Any, path: tuple[str | int, ...]) -> Any:
     for step in path:
-        data = data[step] if isinstance(data, list) else (data or {}).get(step)
+        children = dict(enumerate(data)) if isinstance(data, list) else data
+        data = children.get(step) if isinstance(children, dict) else None
     return data

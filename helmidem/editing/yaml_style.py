@@ -20,7 +20,8 @@ class Style(NamedTuple):
 
     @classmethod
     def of(cls, root: Span, text: str) -> "Style":
-        steps, dashes = [], []
+        steps: list[int] = []
+        dashes: list[int] = []
         for span in root.walk():
             for key, value in span.entries:
                 if value.children and not value.is_flow:

@@ -1,6 +1,7 @@
 """A throwaway etcd and kube-apiserver, which only this user on this machine can reach."""
 
 import json
+import os
 import secrets
 import shutil
 import socket
@@ -21,7 +22,7 @@ from helmidem.rehearsal.api import Api
 
 CONTEXT = "helmidem-rehearsal"  # no other kubeconfig has it, so a program that reads another one stops
 _PACKAGES = {
-    "etcd": "etcd=3.6",
+    "etcd": "etcd",
     "kube-apiserver": "kubernetes-server=1.34.3",
     "kubectl": "kubernetes-client=1.34.3",
 }
@@ -53,6 +54,7 @@ def throwaway_server(folder: Path) -> Iterator[Server]:
     commands = [_etcd(), _kube_apiserver(api.port)]
     # A CRD may name a conversion webhook on any host. With itself for a proxy, the server reaches none.
     environment = {"HTTPS_PROXY": f"http://127.0.0.1:{api.port}", "NO_PROXY": "localhost"}
+    environment |= {name: "" for name in os.environ if name.startswith("ETCD_")}  # they may name a real etcd's data
     endings: list[str] = []
     with Runner(jobs=len(commands), timeout=_LIFE_SECONDS) as runner:
 

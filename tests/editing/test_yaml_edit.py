@@ -104,6 +104,14 @@ def test_items_are_appended_once(before, after):
     assert edit(before, {"rules": Append([{"kind": "Secret"}], "hides")}) == after
 
 
+@pytest.mark.parametrize("values", ["", "  values: []\n", "  values:\n  - a.yaml\n"])
+def test_an_item_that_is_not_there_yet_is_added(values):
+    before = f"releases:\n- name: web\n{values}"
+    files = yamlio.load(before)["releases"][0].get("values", [])
+    after = edit(before, at=("releases", 0, "values", len(files)))
+    assert yamlio.load(after) == {"releases": [{"name": "web", "values": [*files, SECRET]}]}
+
+
 def test_an_anchor_that_others_use_is_left_alone():
     with pytest.raises(NotEditableError, match="an anchor there is used elsewhere"):
         edit("auth: &shared\n  user: x\nother: *shared\n")

@@ -1,0 +1,67 @@
+"""The edit that a release's remedy calls for, before it is proven."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from helmidem.editing import targets
+from helmidem.editing.changes import Change, file_edits
+from helmidem.editing.yaml_edit import NotEditableError
+from helmidem.editing.yaml_splices import Append
+from helmidem.fixes.supplied import Supply, best_for, unsupplied, with_supplied_names, with_supply
+from helmidem.model.edits import NothingHelps, NoValuesFile, Obstacle, Refused, ReleaseEdit, Unsupplied
+from helmidem.model.outcome import Outcome
+from helmidem.reports.build_fix import fix_of
+from helmidem.reports.edits import HIDING_COMMENT
+
+
+class Proposal(NamedTuple):
+    """A release's edit, with the changes that it is made of."""
+
+    edit: ReleaseEdit
+    values: Change | None = None
+    rules: Change | None = None
+
+    @property
+    def changes(self) -> list[Change]:
+        return [] if self.edit.obstacle else [change for change in (self.values, self.rules) if change]
+
+    def stopped_by(self, obstacle: Obstacle | None) -> "Proposal":
+        """The first obstacle is the one that the user is told of."""
+        return self._replace(edit=replace(self.edit, obstacle=self.edit.obstacle or obstacle))
+
+
+def proposal_for(outcome: Outcome, supply: Supply) -> Proposal:
+    fix = outcome.remedy.fix and with_supplied_names(best_for(outcome.remedy.fix, supply), supply)
+    target, rules = targets.values_target(outcome.release), _rules(outcome)
+    values = Change(target, with_supply(fix, supply).values) if fix and target else None
+    proposal = Proposal(ReleaseEdit(outcome=outcome, fix=fix, hides=rules is not None), values, rules)
+    if not proposal.changes:
+        return proposal.stopped_by(NoValuesFile() if fix else NothingHelps())
+    for change in proposal.changes:
+        if change.target.refusal:
+            return proposal.stopped_by(Refused(change.target.refusal))
+    try:
+        files = tuple(edit.file for edit in file_edits(proposal.changes))
+    except NotEditableError as error:
+        return proposal.stopped_by(Refused(f"{error}; make the edit by hand"))
+    return proposal._replace(edit=replace(proposal.edit, files=files))
+
+
+def lack_of_supply(proposal: Proposal, supply: Supply) -> Unsupplied | None:
+    missing = unsupplied(proposal.edit.fix, supply) if proposal.edit.fix else []
+    return Unsupplied(tuple(missing)) if missing else None
+
+
+def _rules(outcome: Outcome) -> Change | None:
+    """Rules hide what moves, so they are only for what no value cures."""
+    fix, rules = fix_of(outcome), outcome.remedy.ignore_differences
+    target = targets.rules_target(outcome.release)
+    if not (rules and target) or (fix and fix.complete):
+        return None
+    return Change(
+        target,
+        {
+            "ignoreDifferences": Append([dict(rule) for rule in rules], HIDING_COMMENT),
+            "syncPolicy": {"syncOptions": Append(["RespectIgnoreDifferences=true"])},
+        },
+    )

@@ -1,0 +1,187 @@
+"""What `helmidem fix` says about each release, beside its diff."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from textwrap import indent
+from typing import Any, assert_never
+
+from helmidem.model import Finding, Fix, Release
+from helmidem.model.edits import (
+    NothingHelps,
+    NotProven,
+    NoValuesFile,
+    Overridden,
+    Plan,
+    Refused,
+    RehearsalFailed,
+    ReleaseEdit,
+    Shared,
+    Unsupplied,
+)
+from helmidem.model.outcome import Outcome
+from helmidem.model.remedy import Role, Setting, setting_name
+from helmidem.reports import json
+from helmidem.reports.build import release_report_of
+from helmidem.reports.build_fix import fix_of
+from helmidem.reports.fix_words import fix_in_brief, fix_yaml
+from helmidem.reports.phrases import title
+from helmidem.reports.rehearsal import rehearsal_lines
+from helmidem.wording import counted, joined, some_of
+
+HIDING_COMMENT = "helmidem: this hides what changes on every render; it does not cure it"
+
+
+def as_text(plan: Plan, *, written: bool, script: str | None) -> str:
+    """For stderr. `script` is the file that the carry-over was written to."""
+    failed = [release for release in plan.report.releases if release.status == "error" and not release.error_accepted]
+    blocks = [
+        f"error: {title(report.release)} could not be checked\n{indent(report.error or '', '  ')}" for report in failed
+    ]
+    blocks += [_edit_text(edit, written, script) for edit in plan.releases]
+    blocks += [f"note: {note}" for note in (*plan.report.notes, *plan.notes)]
+    if plan.report.passed_over:
+        blocks.append(f"note: {len(plan.report.passed_over)} passed over; `helmidem list` says why")
+    return "\n".join([*blocks, _closing(plan, written)])
+
+
+def as_json(plan: Plan, *, written: bool) -> str:
+    """The report of the check before the edits, with an `edit` for each release that has findings."""
+    edits = [plan.edit_of(outcome) for outcome in plan.outcomes]
+    releases = [
+        replace(report, fix=_shown_fix(edit)) if edit else report
+        for report, edit in zip(plan.report.releases, edits, strict=True)
+    ]
+    data = json.as_data(replace(plan.report, releases=tuple(releases), notes=(*plan.report.notes, *plan.notes)))
+    for release, edit in zip(data["releases"], edits, strict=True):
+        if edit:
+            release["edit"] = _edit_data(edit, written)
+    return json.dump(data)
+
+
+def _closing(plan: Plan, written: bool) -> str:
+    count = counted(len(plan.files), "file")
+    if plan.has_failed_rehearsal:
+        return "a rehearsal failed, so nothing was written"
+    if plan.files:
+        return f"edited {count}" if written else f"{count} to edit; --write makes the edits"
+    return "nothing was edited" if plan.releases or plan.report.exit_status() else "nothing to fix"
+
+
+def _edit_text(edit: ReleaseEdit, written: bool, script: str | None) -> str:
+    lines = [*_what_happened(edit, written)]
+    if edit.fix and edit.fix.rehearsal:
+        lines += rehearsal_lines(edit.fix.rehearsal)
+    if (fix := _shown_fix(edit)) and not isinstance(edit.obstacle, NotProven | RehearsalFailed):
+        lines += _before_deploying(fix, script)
+    return f"{title(edit.release)}\n" + indent("\n".join(lines), "  ")
+
+
+def _edit_data(edit: ReleaseEdit, written: bool) -> dict[str, Any]:
+    made = not edit.obstacle
+    return {
+        "files": list(edit.files) if made else [],
+        "written": written and made,
+        "hides": edit.hides and made,
+        "reason": None if made else _reason(edit),
+    }
+
+
+def findings_in_brief(findings: Sequence[Finding]) -> str:
+    return some_of([_in_brief(finding) for finding in findings])
+
+
+def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
+    fix = _shown_fix(edit)
+    if edit.obstacle:
+        yield f"not edited: {_reason(edit)}"
+        if fix and isinstance(edit.obstacle, NoValuesFile | Refused | Shared | Overridden):
+            yield f"these values {'make it idempotent' if fix.complete else 'stop part of it'}:"
+            yield indent(fix_yaml(fix), "  ").rstrip()
+        if fix and isinstance(edit.obstacle, Unsupplied):
+            yield from (f"also proven: {fix_in_brief(other)}" for other in fix.alternatives)
+        return
+    assert edit.proof
+    left = _open(edit.proof)
+    result = "in part" if left else "for Argo CD" if edit.hides else "in full"
+    yield f"{'edited' if written else 'to edit'}: {joined(edit.files)} (settles it {result}; proven on a copy)"
+    if edit.hides:
+        yield "no value stops what the ignoreDifferences rules name: they hide it, and do not cure it"
+    if left:
+        yield f"left: {findings_in_brief(left)}"
+
+
+def _reason(edit: ReleaseEdit) -> str:
+    obstacle = edit.obstacle
+    assert obstacle is not None
+    match obstacle:
+        case NothingHelps():
+            left = findings_in_brief(_open(edit.outcome))
+            return f"no value was found that stops {left}; `helmidem check` says more, and --templates edits the chart"
+        case NoValuesFile():
+            return (
+                "it has no values file. Name yours with -f FILE (it may be empty), or edit the chart with --templates"
+            )
+        case Refused():
+            return obstacle.reason
+        case Shared():
+            readers = some_of([_short_title(release) for release in obstacle.releases])
+            return f"{obstacle.file} is shared by {readers}. The edit belongs {_own_place(edit.release)}"
+        case Unsupplied():
+            return "the fix needs a value of your own; pass " + " ".join(map(_supply_flag, obstacle.settings))
+        case Overridden():
+            names = some_of([setting_name(path) for path in obstacle.paths])
+            return f"a --set, a parameter or a patch outranks {obstacle.file} for {names}; make the edit there"
+        case NotProven():
+            return f"the edit did not hold on a copy of the files: {_disproof(obstacle.outcome)}"
+        case RehearsalFailed():
+            return "its rehearsal failed"
+    assert_never(obstacle)
+
+
+def _own_place(release: Release) -> str:
+    if not release.origin:
+        return "in a values file for this release alone, passed last with -f"
+    if release.variant:
+        return f"in a patch or a values file of {release.variant} alone"
+    keys = ".".join(release.origin.values_at)
+    return f"in {release.origin.file}" + (f", under {keys}" if keys else "") + ", for this release alone"
+
+
+def _short_title(release: Release) -> str:
+    place = release.variant or (release.origin.file if release.origin else release.chart)
+    return f"{release.name} ({place})"
+
+
+def _supply_flag(setting: Setting) -> str:
+    wanted = "ISSUER" if setting.role is Role.ISSUER else "VALUE"
+    flag = f"--supply {shlex.quote(f'{setting_name(setting.path)}={wanted}')}"
+    return f"{flag} ({setting.format})" if setting.format else flag
+
+
+def _disproof(outcome: Outcome | None) -> str:
+    if outcome is None:
+        return "the release was not found in it"
+    return release_report_of(outcome).error or f"it still has {findings_in_brief(_open(outcome))}"
+
+
+def _before_deploying(fix: Fix, script: str | None) -> Iterator[str]:
+    yield from (f"needs {need}" for need in fix.needs)
+    if fix.keep and script:
+        yield f"if it is installed, run {script} before you deploy this"
+    elif fix.keep:
+        yield "if it is installed, keep its current values before you deploy this (--script FILE writes the steps):"
+        yield from (indent(command, "  ") for command in fix.keep)
+
+
+def _shown_fix(edit: ReleaseEdit) -> Fix | None:
+    """The one that was chosen and rehearsed, which may be an alternative of the check's."""
+    return fix_of(replace(edit.outcome, remedy=edit.outcome.remedy._replace(fix=edit.fix)))
+
+
+def _open(outcome: Outcome) -> list[Finding]:
+    return [finding for finding in outcome.findings if not finding.ignored]
+
+
+def _in_brief(finding: Finding) -> str:
+    return f"{finding.rule} at {finding.cause.file}:{finding.cause.line}" if finding.cause else finding.rule
