@@ -12,7 +12,8 @@ COMMENT = "{{- /* helmidem: ignore on purpose */}}"
 
 def ignored_keys(data):
     findings = [finding for release in data["releases"] for finding in release["findings"]]
-    return {field["pointer"].removeprefix("/data/"): each["ignored"] for each in findings for field in each["fields"]}
+    fields = [(field, finding) for finding in findings for field in finding["fields"]]
+    return {field["pointer"].removeprefix("/data/"): finding["ignored"] for field, finding in fields}
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
