@@ -23,7 +23,7 @@ _TYPE_OF = {bool: "boolean", int: "integer", float: "number", str: "string", lis
 # For a value with no default and no schema, the name is all there is to go by.
 _TYPE_BY_NAME = {
     "boolean": re.compile(r"^(enable|create|use|auto|force|generate)|([eE]nabled?|Signed|Generated?)$|^tls$"),
-    "integer": re.compile(r"(?i)(seconds\w*|replicas|count|port|days|length|percentage)$"),
+    "integer": re.compile(r"(?i)(seconds\w*|replicas|count|ports?|days|length|percentage)$"),
     "object": re.compile(r"(?i)(annotations|labels|selector)$"),
 }
 _LONGEST_LIST = 9
@@ -43,7 +43,8 @@ def placeholder(path: Path, library: Library) -> Any:
         return dict.fromkeys(_OF_TYPE["object"], entry) if key == PLACEHOLDER else {key: entry}
     declared = schema.get("type", ())
     by_name = (kind for kind, pattern in _TYPE_BY_NAME.items() if pattern.search(str(path[-1])))
-    kinds = [_TYPE_OF.get(type(present)), *([declared] if isinstance(declared, str) else declared), *by_name]
+    by_default = None if present == "" else _TYPE_OF.get(type(present))  # charts write "" for any unset value
+    kinds = [by_default, *([declared] if isinstance(declared, str) else declared), *by_name]
     kind = next((kind for kind in kinds if kind in _OF_TYPE), "string")
     if kind == "string" and isinstance(length := schema.get("minLength"), int):
         return PLACEHOLDER.ljust(min(length, 1000), "x")

@@ -11,7 +11,7 @@ from helmidem.explore.solver import Solver
 from helmidem.explore.symbolic.library import Library
 from helmidem.explore.symbolic.reader import Reader
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.explore.symbolic.terms import Path
+from helmidem.explore.symbolic.terms import Path, Term
 from helmidem.fixes.influences import named_by
 
 _REFUSES = re.compile(r"\b(fail|required)\b")
@@ -39,26 +39,35 @@ class Planner:
     def __init__(self, library: Library) -> None:
         self.solver = Solver(library)
         self._library = library
-        self._planned: dict[Goal, Scenario | None] = {}
+        self._solved: dict[Term, Scenario | None] = {}
+        self._scenarios: dict[tuple[str, bool], Scenario] = {}
+        self._guessed: dict[Goal, Scenario] = {}
         self._replaced: dict[str, Scenario] = {}  # by the key of a scenario that lacked a value
         self._supplied: dict[str, int] = {}  # how many values a scenario was given that way
         self._read_for_refusals: set[str] = set()
         self._accounted_for: set[str] = set()
 
     def scenario_for(self, goal: Goal) -> Scenario | None:
-        scenario = self._planned.get(goal)
-        if goal not in self._planned or (scenario and self.solver.refusal_in(scenario)):
-            try:
-                scenario = self.solver.smallest(goal.guard.condition, self._library.start)
-            except RecursionError:
-                scenario = None
-            self._planned[goal] = scenario
+        scenario = self._guessed.get(goal) or self._solution(goal.guard.condition)
         while scenario and scenario.key in self._replaced:
             scenario = self._replaced[scenario.key]
         return scenario
 
+    def _solution(self, condition: Term) -> Scenario | None:
+        scenario = self._solved.get(condition)
+        if condition not in self._solved or (scenario and self.solver.refusal_in(scenario)):
+            try:
+                scenario = self.solver.smallest(condition, self._library.start)
+            except RecursionError:
+                scenario = None
+            # Goals with the same values share one scenario, and so all that has been worked out under it.
+            self._solved[condition] = scenario and self._scenarios.setdefault(
+                (scenario.key, scenario.is_upgrade), scenario
+            )
+        return self._solved[condition]
+
     def prefer(self, goal: Goal, scenario: Scenario) -> None:
-        self._planned[goal] = scenario
+        self._guessed[goal] = scenario
 
     def by_size(self, goals: Iterable[Goal]) -> list[Plan]:
         """Those that have a scenario, the smallest first."""
@@ -82,7 +91,7 @@ class Planner:
 
     def _all_hold(self, goals: Iterable[Goal], scenario: Scenario) -> bool:
         for goal in goals:
-            own = self._planned[goal]
+            own = self.scenario_for(goal)
             circumstances = scenario.at_upgrade if own and own.is_upgrade else scenario.at_install
             if circumstances.truth(goal.guard.condition) is False:
                 return False

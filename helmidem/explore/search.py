@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 
 from helmidem.analysis.assess import Assessment
 from helmidem.explore.goals import Goal, Goals
@@ -9,9 +10,11 @@ from helmidem.explore.planner import Group, Planner
 from helmidem.explore.probe import Probe
 from helmidem.explore.sightings import Sighting, blamed_places, place_of
 from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
 from helmidem.explore.trials import Trials
 from helmidem.explore.witness import Shown, Witnesses
+from helmidem.model import Finding
 from helmidem.redact import redact
 from helmidem.templates.sites import Site
 
@@ -60,8 +63,15 @@ class Search:
         first = self._open([*filter(None, map(self.best_goal, untried)), *self.goals_of[None]])
         if self.assessed_in and not first:
             return []
-        uses = self._open([goal for goals in self.goals_of.values() for goal in goals if goal.is_use])
-        return list(dict.fromkeys([*first, *uses]))
+        return list(dict.fromkeys([*first, *self._further_uses()]))
+
+    def _further_uses(self) -> Iterator[Goal]:
+        """For a call that already has a finding they can only add fields, so only plain switches are worth it."""
+        for site, goals in self.goals_of.items():
+            if site and site.volatile.kind != "lookup":
+                for goal in self._open([goal for goal in goals if goal.is_use]):
+                    if place_of(site) not in self.blamed or _only_switches_on(self.planner.scenario_for(goal)):
+                        yield goal
 
     def _open(self, goals: list[Goal]) -> list[Goal]:
         untried = (goal for goal in goals if goal not in self.assessed_in and goal not in self.refused)
@@ -79,10 +89,17 @@ class Search:
         shown = Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original))
         for finding in assessment.findings:
             self.blamed |= blamed_places(assessment, finding)
+            if self._is_a_known_refusal(finding):
+                continue
             if finding.id not in self.sightings:
                 self.sightings[finding.id] = self._witnesses.narrowed(finding, shown)
             self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
         return None
+
+    def _is_a_known_refusal(self, finding: Finding) -> bool:
+        """Helm stops at the first template that meets a refusal, and other values put another one first."""
+        known = (sighting.finding for sighting in self.sightings.values())
+        return finding.rule == "upgrade-refused" and any(other.message == finding.message for other in known)
 
     def _mend(self, group: Group, failure: str) -> bool:
         """False if no goal's own values are to blame."""
@@ -98,6 +115,11 @@ class Search:
                     last = self.planner.scenario_for(goal)
                     self.refused[goal] = (last and self._trials.failure(last)) or reason
         return is_mended
+
+
+def _only_switches_on(scenario: Scenario | None) -> bool:
+    changes = scenario.changes.values() if scenario else ()
+    return all(value is True or (isinstance(value, str) and value not in ("", PLACEHOLDER)) for value in changes)
 
 
 def _refusing(assessment: Assessment) -> set[str]:

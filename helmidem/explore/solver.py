@@ -22,7 +22,7 @@ from helmidem.explore.symbolic.terms import (
     negation,
 )
 
-_MOST_STEPS = 3000  # for one condition
+_MOST_STEPS = 800  # for one condition
 _COMPARED = 6  # solutions, of which the smallest is taken
 _MOST_COMPANIONS = 8
 

@@ -6,6 +6,7 @@ from functools import reduce
 
 from helmidem.explore.symbolic import functions
 from helmidem.explore.symbolic.terms import (
+    NO_TEXT,
     NOTHING,
     Apply,
     Call,
@@ -165,6 +166,8 @@ class Algebra:
                 return choice(given, given, fallback)
             case "ternary", [then, otherwise, test]:
                 return choice(test, then, otherwise)
+            case "fail", _:
+                return NO_TEXT
             case "required", [_, given]:
                 return given
             case "index", [container, *keys]:

@@ -105,6 +105,8 @@ OPAQUE = Apply("")
 def choice(test: Term, then: Term, otherwise: Term) -> Term:
     if isinstance(test, Constant):
         return then if test.value else otherwise
+    if isinstance(then, Constant) and isinstance(otherwise, Constant) and repr(then.value) == repr(otherwise.value):
+        return then
     return then if then is otherwise else Choice(test, then, otherwise)
 
 
