@@ -12,7 +12,15 @@ from helmidem.helm.head_start import HeadStart
 from helmidem.logins import without_login
 from helmidem.reports.phrases import for_log
 
-COMMANDS = ("check", "fix", "live", "diff", "explain")
+# Each has a module of its name, and this function in it.
+COMMANDS = {
+    "check": "check",
+    "fix": "fix",
+    "list": "list_releases",
+    "live": "live",
+    "diff": "diff",
+    "explain": "explain",
+}
 
 
 class _Commands(click.Group):
@@ -22,7 +30,8 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"helmidem.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+        function = COMMANDS.get(cmd_name)
+        return getattr(import_module(f"helmidem.cli.{cmd_name}"), function) if function else None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from helmidem import files, values
 from helmidem.boundary import repository_root
-from helmidem.editing.diff import diff_of
+from helmidem.diffs import diff_of
 from helmidem.errors import HelmidemError
 from helmidem.model import FailOn
 from helmidem.model.edits import Plan

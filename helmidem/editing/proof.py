@@ -7,7 +7,7 @@ from helmidem import values
 from helmidem.editing.changes import contents_after
 from helmidem.editing.proposal import Proposal
 from helmidem.editing.rereading import Rereading
-from helmidem.model import Finding
+from helmidem.model import Finding, Release
 from helmidem.model.edits import NotProven, Obstacle, Overridden
 from helmidem.model.outcome import Outcome
 from helmidem.reports.build import status_of
@@ -20,7 +20,7 @@ def proven(proposals: Sequence[Proposal], rereading: Rereading) -> list[Proposal
         return list(proposals)
     rereading.put(contents_after(changes))
     outcomes = rereading.outcomes()
-    judged = [_judged(proposal, outcomes, rereading) if proposal.changes else proposal for proposal in proposals]
+    judged = [_judged(proposal, outcomes) if proposal.changes else proposal for proposal in proposals]
     if sum(len(proposal.changes) for proposal in judged) < len(changes):
         return proven(judged, rereading)
     return judged
@@ -35,12 +35,20 @@ def is_checked(outcome: Outcome) -> bool:
     return status_of(outcome) != "error" or bool(outcome.unchecked_accepted and not outcome.failure)
 
 
-def _judged(proposal: Proposal, outcomes: Sequence[Outcome], rereading: Rereading) -> Proposal:
-    identity = rereading.identity(proposal.edit.release)
-    after = next((outcome for outcome in outcomes if rereading.identity(outcome.release) == identity), None)
-    if after and after.failure:
-        after = replace(after, failure=rereading.as_the_users(after.failure))
+def _judged(proposal: Proposal, outcomes: Sequence[Outcome]) -> Proposal:
+    after = same_release(proposal.edit.release, outcomes)
     return proposal._replace(edit=replace(proposal.edit, proof=after)).stopped_by(_fault(proposal, after))
+
+
+def same_release(release: Release, outcomes: Sequence[Outcome]) -> Outcome | None:
+    """Its outcome in another reading of the files."""
+    return next((outcome for outcome in outcomes if _identity(outcome.release) == _identity(release)), None)
+
+
+def _identity(release: Release) -> tuple[object, ...]:
+    """An edit moves lines, so it holds none."""
+    file = release.origin and release.origin.file
+    return release.name, release.namespace, release.cluster, release.chart, release.variant, file
 
 
 def _fault(proposal: Proposal, after: Outcome | None) -> Obstacle | None:

@@ -1,5 +1,6 @@
 """The same run once more, on a copy of the user's files that has edits in it."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,7 +44,7 @@ class Rereading:
         """All that the run finds, those that it leaves out included."""
         with self._copy.entered():
             request = self._request_in_copy()
-            return _all_in(select(request, self._session_in_copy(request)))
+            return self._all_in(select(request, self._session_in_copy(request)))
 
     def releases_around(self, file: str) -> list[Release] | None:
         """Those of the file's whole repository; None if it is too large. Nobody named them, so nothing is run."""
@@ -52,28 +53,40 @@ class Rereading:
             return []
         if not self._copy.add_searched(root):
             return None
+        paths = [os.path.relpath(root)]
         with self._copy.entered():
-            request = self._request_in_copy()._replace(paths=[self._copy.path_to(root)])
+            request = self._request_in_copy()._replace(paths=paths)
             boundary = Boundary.around(request.paths, untrusted=True, exclude=request.config.exclude)
             with open_session(Options(untrusted=True), locate_helm=_no_helm, boundary=boundary) as session:
                 try:
-                    return _all_in(select(request, session))
+                    return self._all_in(select(request, session))
                 except HelmidemError:  # the configuration excludes them all
                     return []
 
     def outcomes(self) -> list[Outcome]:
         with self._copy.entered():
             request = self._request_in_copy()
-            return run_in(self._session_in_copy(request), request).outcomes
+            outcomes = run_in(self._session_in_copy(request), request).outcomes
+        named = self._copy.as_the_users
+        return [
+            replace(
+                outcome, release=self._as_the_users(outcome.release), failure=outcome.failure and named(outcome.failure)
+            )
+            for outcome in outcomes
+        ]
 
-    def identity(self, release: Release) -> tuple[str, ...]:
-        """The same for a release and for its reading from the copy. An edit moves lines, so it holds none."""
-        file = release.origin.file if release.origin else ""
-        parts = (release.name, release.namespace, release.cluster, release.chart, release.variant or "", file)
-        return tuple(map(self.as_the_users, parts))
+    def _all_in(self, selection: Selection) -> list[Release]:
+        return list(map(self._as_the_users, [*map(release_in, selection.chosen), *selection.left_out]))
 
-    def as_the_users(self, text: str) -> str:
-        return self._copy.as_the_users(text)
+    def _as_the_users(self, release: Release) -> Release:
+        named, origin = self._copy.as_the_users, release.origin
+        return replace(
+            release,
+            chart=named(release.chart),
+            path=release.path and named(release.path),
+            variant=release.variant and named(release.variant),
+            origin=origin and origin._replace(file=named(origin.file)),
+        )
 
     def _named(self) -> Sequence[str]:
         return () if self._request.pre_commit else self._request.paths
@@ -124,10 +137,6 @@ def _local_dependencies(session: Session, release: Release) -> Iterator[Path]:
     except HelmidemError:  # its outcome says so
         return
     yield from (Path(release.path or "", chart.shown) for chart in charts if chart.shown.startswith(".."))
-
-
-def _all_in(selection: Selection) -> list[Release]:
-    return [*map(release_in, selection.chosen), *selection.left_out]
 
 
 def _no_helm() -> str:

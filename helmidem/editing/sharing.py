@@ -32,8 +32,8 @@ class Sharing:
         marker, file = self._markers[_key(target)], Path(target.file).resolve()
 
         def reads(release: Release) -> bool:
-            defaults = Path(self._rereading.as_the_users(release.path or ""), "values.yaml")
-            return marker in _given(release) or (bool(release.path) and defaults.resolve() == file)
+            is_its_defaults = release.path is not None and Path(release.path, "values.yaml").resolve() == file
+            return is_its_defaults or marker in _given(release)
 
         return max(([release for release in reading if reads(release)] for reading in self._readings), key=len)
 

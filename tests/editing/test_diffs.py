@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helmidem.editing.diff import diff_of
+from helmidem.diffs import diff_of
 from helmidem.model.edits import FileEdit
 from tests.editing.support import git
 
