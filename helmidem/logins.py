@@ -6,13 +6,13 @@ from urllib.parse import unquote
 
 HIDDEN = "<hidden>"
 # A password may hold a slash that nobody has escaped. An OCI digest is no host.
-_LOGIN = re.compile(r"(?<=://)([^/\s]*|[^/\s:\[]*:(?!\d+/)\S*)@(?!sha\d+:)")
-_QUERY = re.compile(r"(://[^\s?\"]*)\?([^\s\"]*)")
+_LOGIN = re.compile(r"(?<=://)([^/\s]*|[^/\s:\[]*:(?!\d+/|//)(?:(?!://)\S)*)@(?!sha\d+:)")
+_URL_AND_QUERY = re.compile(r"(://[^\s?\"]*)(\?[^\s\"]*)?")
 
 
 def without_login(text: str) -> str:
     """The text without the user, password and query of the URLs in it, any of which can be a token."""
-    return _QUERY.sub(r"\1", _LOGIN.sub("", text))
+    return _URL_AND_QUERY.sub(r"\1", _LOGIN.sub("", text))
 
 
 def hide_logins(message: str, arguments: Iterable[str]) -> str:

@@ -1,14 +1,17 @@
 """`python -m helmidem.cli.action`, which action.yml runs."""
 
+import os
 import sys
 
 from helmidem.cli.ending import run_to_the_end
 
 
 def _perform() -> None:
-    from helmidem.cli.output import print_report
+    from helmidem.cli.output import log_to_stderr, print_report
     from helmidem.gate.action import perform
 
+    if os.environ.get("RUNNER_DEBUG") == "1":
+        log_to_stderr()
     log, status = perform()
     print_report(log)
     sys.exit(status)

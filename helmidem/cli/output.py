@@ -30,13 +30,17 @@ def report_options(command: Command) -> Command:
     return command
 
 
-def _log_to_stderr(_: click.Context, __: click.Parameter, verbose: bool) -> None:
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormatter("helmidem: %(message)s"))
+    logger = logging.getLogger("helmidem")
+    logger.addHandler(handler)
+    logger.setLevel(logging.DEBUG)
+
+
+def _log_if_verbose(_: click.Context, __: click.Parameter, verbose: bool) -> None:
     if verbose:
-        handler = logging.StreamHandler()
-        handler.setFormatter(_LogFormatter("helmidem: %(message)s"))
-        logger = logging.getLogger("helmidem")
-        logger.addHandler(handler)
-        logger.setLevel(logging.DEBUG)
+        log_to_stderr()
 
 
 class _LogFormatter(logging.Formatter):
@@ -59,7 +63,7 @@ def helm_options(command: Command) -> Command:
         "--verbose",
         is_flag=True,
         expose_value=False,
-        callback=_log_to_stderr,
+        callback=_log_if_verbose,
         help="Log each run of Helm, and each rejected fix, on stderr.",
     )(command)
     command = click.option(

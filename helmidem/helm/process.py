@@ -1,6 +1,7 @@
 """The one place that starts programs: with a time limit, an output limit, and no process left behind."""
 
 import contextlib
+import errno
 import os
 import signal
 import subprocess
@@ -11,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from helmidem import limits
-from helmidem.errors import HelmidemError, LimitError, ProgramError, Stopped
+from helmidem.errors import TOO_FEW_FILES, HelmidemError, LimitError, ProgramError, Stopped
 
 
 class Runner:
@@ -67,7 +68,11 @@ class Runner:
                         start_new_session=True,  # so that a wrapper script's children end with it
                     )
                 except OSError as error:
+                    if error.errno == errno.EMFILE:
+                        raise LimitError(TOO_FEW_FILES) from None
                     raise HelmidemError(f"cannot run {command[0]}: {error.strerror}") from None
+                except ValueError:
+                    raise HelmidemError(f"cannot run {name}: a value or a name holds a NUL character") from None
                 self._running.add(process)
             output, timed_out = self._collect(process, seconds)
             complaints.seek(0)

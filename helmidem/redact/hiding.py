@@ -12,12 +12,12 @@ from helmidem.redact.texts import WORD, KnownTexts
 
 _SHORTEST = 4  # hiding every "a" or "42" would ruin the message and protect nothing
 _SHORTEST_PART = 6  # of a word that is cut out of a longer one
-_WORD_AFTER_ESCAPES = re.compile(r"(?:\\[nrt]|%[0-9A-F]{2})*([^\W_]+)")
+_ESCAPE_OR_WORD = re.compile(r"\\[nrt]|%[0-9A-F]{2}|([^\W_]+)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
 _TEMPLATE_FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}/templates/[\w./-]+\.(?:ya?ml|tpl|txt|json)(?::\d+)*")
 _FIELD_PATH = re.compile(r"(?:\.(?:Values|Release|Chart|Capabilities|Files)|interface \{\})(?:\.\w+)+")
 # Helm quotes whole maps, and the start of a scalar, where YAML does not fit.
-_QUOTED_BY_YAML = re.compile(r"(?<=interface \{\}\{).*(?=\})|(?<=interface\{\}\{).*(?=\})|(?<=!!\w{3} )`[^`]*`")
+_QUOTED_BY_YAML = (re.compile(r"interface ?\{\}\{(.*)"), re.compile(r"!!\w+ (`[^`]*`)"))
 _ESCAPES_OF_GO_JSON = {ord(sign): f"\\u{ord(sign):04x}" for sign in "<>&"}
 _ESCAPES_OF_GO_HTML = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;", '"': "&#34;", "'": "&#39;"})
 
@@ -69,8 +69,9 @@ def hide(message: str, known: KnownTexts) -> str:
     for text in texts:
         for form in _forms(text):
             mask.cover_text(form, even_if_public=text in known.credentials)
-    for found in _QUOTED_BY_YAML.finditer(message):
-        mask.cover(*found.span())
+    for quotation in _QUOTED_BY_YAML:
+        for found in quotation.finditer(message):
+            mask.cover(*found.span(1))
     for found in _BASE64.finditer(message):
         if (plain := decoded(found[0])) and any(text in plain for text in texts):
             mask.cover(*found.span())
@@ -117,8 +118,8 @@ def _cover_words(mask: _Mask, texts: set[str], known: KnownTexts) -> None:
     """What is left of a text that was cut, split or escaped in some other way."""
     everything = "\n".join(texts).lower()
     private_words = set(WORD.findall(everything))
-    for found in _WORD_AFTER_ESCAPES.finditer(mask.message):
-        word = found[1].lower()
+    for found in _ESCAPE_OR_WORD.finditer(mask.message):
+        word = (found[1] or "").lower()
         if len(word) < _SHORTEST or mask.is_covered(*found.span(1)) or word in known.public_words:
             continue
         if not known.is_complete or word in private_words or (len(word) >= _SHORTEST_PART and word in everything):

@@ -58,6 +58,7 @@ def action(tmp_path, runner_env):
         assert "Traceback" not in done.stderr, done.stderr
         return SimpleNamespace(
             status=done.returncode,
+            stderr=done.stderr,
             commands=[line for line in done.stdout.splitlines() if line.lstrip().startswith("::")],
             outputs=dict(line.split("=", 1) for line in (tmp_path / "GITHUB_OUTPUT").read_text().splitlines()),
             summary=(tmp_path / "GITHUB_STEP_SUMMARY").read_text(),
@@ -174,6 +175,10 @@ def test_it_never_writes_through_a_link(link, target, inputs, action, tmp_path):
     done = action(tmp_path / "web", inputs)
     assert done.status == 2 and len(done.commands) == 1
     assert (tmp_path / "outside/helmidem.sarif").read_text() == "the runner's own"
+
+
+def test_debug_logging_is_verbose(action, tmp_path):
+    assert "helmidem: helm template" in action(stable(tmp_path / "web"), {}, env={"RUNNER_DEBUG": "1"}).stderr
 
 
 def test_strict_fails_on_what_was_passed_over(action, tmp_path):

@@ -129,6 +129,11 @@ def test_a_malformed_flag(options, kept, tmp_path):
     assert kept in error and CANARY not in error
 
 
+def test_a_map_that_yaml_quotes(helm, tmp_path):
+    error = failing(tmp_path, "{{ `{{ a: ` }}{{ randAlpha 8 | print `made` }}{{ ` }}: b` }}")
+    assert "invalid map key" in error and "made" not in error
+
+
 def test_what_a_schema_quotes(helm, tmp_path):
     schema = json.dumps({"properties": {"dsn": {"pattern": "^postgres"}}})
     error = failing(tmp_path, "", {"values.schema.json": schema}, set=[f"dsn=mysql:{CANARY}"])
