@@ -12,7 +12,8 @@ from helmidem.redact.texts import WORD, KnownTexts
 
 _SHORTEST = 4  # hiding every "a" or "42" would ruin the message and protect nothing
 _SHORTEST_PART = 6  # of a word that is cut out of a longer one
-_ESCAPE_OR_WORD = re.compile(r"\\[nrt]|%[0-9A-F]{2}|([^\W_]+)")
+_END = 8  # characters at either end of a word that has been joined to other text
+_ESCAPE_OR_WORD = re.compile(r"\\(?:[nrt]|u[0-9A-Fa-f]{4}|x[0-9a-f]{2})|%[0-9A-F]{2}|([^\W_]+)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,}={0,2}")
 _TEMPLATE_FILE = re.compile(r"(?<![\w./-])[\w./-]{1,200}/templates/[\w./-]+\.(?:ya?ml|tpl|txt|json)(?::\d+)*")
 _FIELD_PATH = re.compile(r"(?:\.(?:Values|Release|Chart|Capabilities|Files)|interface \{\})(?:\.\w+)+")
@@ -122,5 +123,7 @@ def _cover_words(mask: _Mask, texts: set[str], known: KnownTexts) -> None:
         word = (found[1] or "").lower()
         if len(word) < _SHORTEST or mask.is_covered(*found.span(1)) or word in known.public_words:
             continue
-        if not known.is_complete or word in private_words or (len(word) >= _SHORTEST_PART and word in everything):
+        is_cut = len(word) >= _SHORTEST_PART and word in everything
+        is_joined = len(word) > _END and (word[:_END] in everything or word[-_END:] in everything)
+        if not known.is_complete or word in private_words or is_cut or is_joined:
             mask.cover(*found.span(1))

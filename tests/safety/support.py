@@ -5,6 +5,11 @@ from tests.support.run import chart, manifest
 
 CANARY = "CANARY7x"
 SHOWS_VALUE = {"templates/a.yaml": manifest("ConfigMap", "n-{{ .Values.x }}", v="{{ randAlpha 8 }}")}
+SOURCE = """apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: ns}
+spec: {url: 'http://127.0.0.1:9/r.git'}
+"""
 
 
 def every_format(report):

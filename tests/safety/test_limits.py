@@ -8,7 +8,7 @@ import pytest
 from helmidem import HelmidemError, limits, yamlio
 from helmidem.errors import LimitError
 from helmidem.jq_paths import selected_paths
-from tests.safety.support import SHOWS_VALUE, application, checked_here, failing
+from tests.safety.support import SHOWS_VALUE, SOURCE, application, checked_here, failing
 from tests.support.run import chart, manifest, write
 
 
@@ -49,12 +49,12 @@ def test_aliases_in_a_values_file(text, tmp_path):
 
 @pytest.mark.parametrize(
     "files",
-    [{"a.yaml": application(json.dumps({"values": ALIASES}))}, {"a.yaml": FLUX}, {"app/values.yaml": ALIASES}],
+    [{"a.yaml": application(json.dumps({"values": ALIASES}))}, {"a.yaml": FLUX, "source.yaml": SOURCE}, {"app/values.yaml": ALIASES}],
     ids=["application", "flux", "defaults"],
 )
 def test_aliases_in_a_repository(files, tmp_path):
     chart(tmp_path / "app", SHOWS_VALUE)
-    *_, release = checked_here(write(tmp_path, {**files, ".git/HEAD": ""})).releases
+    (release,) = checked_here(write(tmp_path, {**files, ".git/HEAD": ""})).releases
     assert release.status == "error"
     assert TOO_MANY in release.error or "excessive aliasing" in release.error
 

@@ -91,7 +91,7 @@ def test_a_secret_under_a_random_key_is_in_no_format(seed, tmp_path, caplog):
 
 def test_a_tpl_mistake_keeps_its_reason_line_and_path(helm, tmp_path):
     config = "config: |\n  # an error here is nil: no pointer\n  db = swordfish\n  x = {{ .Values.absent.port }}\n"
-    error = failing(tmp_path, "\n{{ tpl .Values.config . }}", {"values.yaml": config})
+    error = failing(tmp_path, "#\n{{ tpl .Values.config . }}", {"values.yaml": config})
     assert "swordfish" not in error
     for kept in ("app/templates/a.yaml:2", "<tpl .Values.config .>", "<.Values.absent.port>", "nil pointer evaluating"):
         assert kept in error

@@ -12,7 +12,7 @@ from helmidem.gate import config
 from helmidem.gate.request import Request
 from helmidem.gate.run import run
 from tests.gate.support import stable
-from tests.safety.support import SHOWS_VALUE, application, every_format
+from tests.safety.support import SHOWS_VALUE, SOURCE, application, every_format
 from tests.support.programs import program
 from tests.support.run import chart, helmidem, manifest, write
 
@@ -32,11 +32,6 @@ metadata: {name: a, namespace: ns}
 spec:
   chart: {spec: {chart: ./app, %s sourceRef: {kind: GitRepository, name: flux-system}}}
   %s
-"""
-SOURCE = """apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: flux-system, namespace: ns}
-spec: {url: 'http://127.0.0.1:9/r.git'}
 """
 TERRAFORM = 'resource "helm_release" "a" {\n  name = "a"\n  chart = "./app"\n  values = [%s]\n}\n'
 WATCHES = "- {group: a.example, version: v1, kind: A, chart: %s, overrideValues: {x: '%s'}}"
