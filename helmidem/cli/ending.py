@@ -38,8 +38,6 @@ def run_to_the_end(program: Callable[[], None], complain: Callable[[str], None],
             if tell_of_signal:
                 complain(f"interrupted by {signal.Signals(received[0]).name}")
             sys.exit(128 + received[0])
-        if isinstance(error, SystemExit) and isinstance(error.__context__, BrokenPipeError):
-            sys.exit(2)  # click's own status for this is that of findings
         if not isinstance(error, Exception):
             raise
         complain(_reason(error))

@@ -49,7 +49,11 @@ def test_aliases_in_a_values_file(text, tmp_path):
 
 @pytest.mark.parametrize(
     "files",
-    [{"a.yaml": application(json.dumps({"values": ALIASES}))}, {"a.yaml": FLUX, "source.yaml": SOURCE}, {"app/values.yaml": ALIASES}],
+    [
+        {"a.yaml": application(json.dumps({"values": ALIASES}))},
+        {"a.yaml": FLUX, "source.yaml": SOURCE},
+        {"app/values.yaml": ALIASES},
+    ],
     ids=["application", "flux", "defaults"],
 )
 def test_aliases_in_a_repository(files, tmp_path):

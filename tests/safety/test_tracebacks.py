@@ -47,14 +47,6 @@ def test_closed_streams_that_are_not_needed(tmp_path):
     assert "idempotent" in (tmp_path / "report").read_text()
 
 
-def test_help_into_a_closed_pipe():
-    reader, writer = os.pipe()
-    os.close(reader)
-    done = after("", "--help", stdout=writer)
-    os.close(writer)
-    assert (done.returncode, done.stderr) == (2, "")
-
-
 def test_a_nul_in_a_value(tmp_path):
     assert "holds a NUL character" in checked_here(stable(tmp_path / "app"), set=["a=\0"]).releases[0].error
 
