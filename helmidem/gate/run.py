@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from helmidem.boundary import Boundary
-from helmidem.gate import ignores
+from helmidem.gate import ignores, in_part
 from helmidem.gate.inline import InlineIgnores
 from helmidem.gate.request import Request
 from helmidem.gate.scope import CheckedScope
 from helmidem.gate.selection import select
 from helmidem.model import Options, Report
 from helmidem.model.outcome import Outcome
+from helmidem.model.release import release_in
 from helmidem.pipeline import check_releases
 from helmidem.reports.build import report_of
 from helmidem.session import Session, open_session
@@ -66,13 +67,17 @@ def run_in(session: Session, request: Request, progress: Progress = no_progress)
         in_force.append(baseline.suppress)
 
     selection = select(request, session)
+    if baseline:
+        baseline.meet([*map(release_in, selection.chosen), *selection.left_out])
     outcomes = []
     if selection.chosen:
         with progress(len(selection.chosen)) as advance:
             outcomes = check_releases(selection.chosen, session, in_force, advance)
+    by_baseline = baseline.accepts_gaps if baseline else None
+    outcomes = [in_part.accepted(outcome, config, by_baseline) for outcome in outcomes]
 
     scope = CheckedScope.of(selection.searched, outcomes, selection.left_out)
-    notes = [*selection.notes, *inline.stale(scope), *ignores.stale(config, scope)]
+    notes = [*selection.notes, *inline.stale(scope), *ignores.stale(config, scope), *in_part.stale(config, scope)]
     if baseline:
         notes += baseline.conclude(scope)
     helm_version = session.helm.version if outcomes else ""

@@ -43,6 +43,10 @@ class CheckedScope(NamedTuple):
 
     @classmethod
     def of(cls, searched: Sequence[Path], outcomes: Sequence[Outcome], left_out: Sequence[Release]) -> "CheckedScope":
-        checked = [outcome for outcome in outcomes if status_of(outcome) in ("stable", "unstable")]
-        broken = [outcome.release for outcome in outcomes if status_of(outcome) == "error"]
+        checked, broken = [], []
+        for outcome in outcomes:
+            if status_of(outcome) == "error" and not outcome.unchecked_accepted:
+                broken.append(outcome.release)
+            elif not outcome.is_library:
+                checked.append(outcome)
         return cls(searched, checked, [*left_out, *broken])

@@ -14,14 +14,18 @@ from helmidem.inputs.checkouts import inside
 from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.flux_kustomization import inline_settings
 from helmidem.inputs.kustomize import Overlay, file_in
+from helmidem.inputs.no_downloads import NotDownloadedError
 from helmidem.logins import without_login
-from helmidem.model.release import Found, PassedOver
+from helmidem.model.release import Found, PassedOver, Release
+
+_AS_KUSTOMIZE = "a config management plugin renders it, and it was checked as kustomize would render it"
 
 
 def behind(application: DeployerObject, source: YamlNode, context: Context) -> Iterator[Found]:
     """The `helmCharts` of a source. The Applications in it are left in `context.followed`."""
     try:
         if source["plugin"].value is not None:
+            yield from _behind_a_plugin(application, source, context)
             raise HelmidemError("a config management plugin renders it; if that runs Helm, check the chart with -f")
         folder = _folder_of(source, context)
         if file := file_in(folder):
@@ -29,8 +33,30 @@ def behind(application: DeployerObject, source: YamlNode, context: Context) -> I
         else:
             _from_directory(application, source["directory"], folder, context)
     except HelmidemError as error:
-        reason = f"{application.kind} {application.name} may deploy a chart: {error}"
+        reason = f"Application {application.name} may deploy a chart: {error}"
         yield PassedOver(str(source.file), source.line, reason)
+
+
+def _behind_a_plugin(application: DeployerObject, source: YamlNode, context: Context) -> Iterator[Found]:
+    """Most plugins run kustomize, so its `helmCharts` are checked. That is a guess, which must break no run."""
+    try:
+        file = file_in(_folder_of(source, context))
+        found = list(_from_overlay(application, source, file, context)) if file else []
+    except HelmidemError:
+        return
+    for item in found:
+        yield _if_it_can_be_pulled(item, context) if isinstance(item, Release) else item
+
+
+def _if_it_can_be_pulled(release: Release, context: Context) -> Found:
+    try:
+        if release.remote:
+            context.session.fetcher.pull(release.remote)
+    except NotDownloadedError:
+        pass
+    except HelmidemError as error:
+        return following.passed_over(release, f"its helmCharts entry is not checked: {error}")
+    return replace(release, notes=(*release.notes, _AS_KUSTOMIZE))
 
 
 def _folder_of(source: YamlNode, context: Context) -> Path:

@@ -53,6 +53,7 @@ def _releases(document: DeployerObject, objects: Objects, context: Context) -> I
 
 def _settings(spec: YamlNode) -> DeployerSettings:
     return DeployerSettings(
+        takes_post_renderers=True,
         disabled_hooks=frozenset(action for action in ("install", "upgrade") if spec.at(action, "disableHooks").flag),
         drift_detection=spec["driftDetection"].map or None,
         crds_on_upgrade=True if spec.at("upgrade", "crds").text == "CreateReplace" else None,

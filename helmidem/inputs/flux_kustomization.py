@@ -8,7 +8,7 @@ from typing import Any
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
-from helmidem.inputs import paths
+from helmidem.inputs import paths, patterns
 from helmidem.inputs.checkouts import Checkouts, inside
 from helmidem.inputs.documents import DeployerObject, Shelf, YamlNode
 from helmidem.inputs.staging import file_in
@@ -20,19 +20,42 @@ _REPLACED = {"targetNamespace": "namespace", "namePrefix": "namePrefix", "nameSu
 
 
 def folder_of(applier: DeployerObject, source: DeployerObject | None, checkouts: Checkouts) -> Path | None:
-    """Where its `path` leads, if that is in the local checkout."""
+    """Where its `path` leads, if that is in the local checkout. `source` is what makes its artifact."""
     path, reference, file = applier.spec["path"].text or ".", applier.spec["sourceRef"], applier.root.file
-    is_own = reference["name"].text == _BOOTSTRAPPED
-    if reference["kind"].text == "GitRepository" and (is_own or source):
-        url = source.spec["url"].text if source and not is_own else None
-        root = checkouts.local_root(url, path, file)
+    kind, is_own = reference["kind"].text, reference["name"].text == _BOOTSTRAPPED
+    if kind == "ExternalArtifact":
+        copied_from = source and _copied_from(path, reference["name"].text, source)
+        root = checkouts.folder_holding(copied_from, file) if copied_from else None
+        return inside(root, root, copied_from) if root and copied_from else None
+    if kind == "GitRepository" and (is_own or source):
+        root = checkouts.local_root(source.spec["url"].text if source and not is_own else None, path, file)
         if root or not is_own:
             return root and inside(root, root, path)
-    if paths.normal(Path(path.lstrip("/"))) == Path():
-        return None  # every artifact has a ".", so this one may be anybody's
     # An artifact is pushed from some folder of the repository, and paths start there.
     root = checkouts.folder_holding(path, file)
-    return root and inside(root, root, path)
+    folder = root and inside(root, root, path)
+    # Every artifact has a ".", and only a cluster's first Kustomization applies the folder that it lies in.
+    is_chance = folder and file.resolve().is_relative_to(folder.resolve()) and (folder == root or not is_own)
+    return None if is_chance else folder
+
+
+def _copied_from(path: str, artifact: str, generator: DeployerObject) -> str | None:
+    """The path in its source of a folder that an ArtifactGenerator copies whole. The last copy wins."""
+    copies = [
+        copy
+        for made in generator.spec["artifacts"].items
+        if made["name"].text == artifact
+        for copy in made["copy"].items
+    ]
+    wanted = paths.normal(Path(path.lstrip("/")))
+    for copy in reversed(copies):
+        origin = copy["from"].text.partition("/")[2].removesuffix("**")
+        place = Path(copy["to"].text.partition("/")[2])
+        if not copy["from"].text.endswith("**"):  # as `cp -r`, it makes the folder itself
+            place /= Path(origin).name
+        if wanted.is_relative_to(place) and not patterns.is_glob(origin) and not Path(origin).suffix:
+            return str(Path(origin, wanted.relative_to(place)))
+    return None
 
 
 def why_passed_over(applier: DeployerObject, source: DeployerObject | None) -> str:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from helmidem import values
 from helmidem.errors import HelmidemError
 from helmidem.helm.program import Helm
 from helmidem.inputs import flux_kustomization
@@ -183,7 +184,12 @@ class Layout:
 
     @cached_property
     def _sources(self) -> dict[tuple[str, str], DeployerObject]:
-        return {(source.kind, source.name): source for source in self._as_written(_SOURCES)}
+        sources = {(source.kind, source.name): source for source in self._as_written(_SOURCES)}
+        for generator in self._as_written(("ArtifactGenerator",)):
+            artifacts = values.dig(generator.root.value, "spec", "artifacts")
+            for artifact in artifacts if isinstance(artifacts, list) else ():
+                sources["ExternalArtifact", str(values.dig(artifact, "name"))] = generator
+        return sources
 
     def _as_written(self, kinds: Collection[str]) -> list[DeployerObject]:
         return [document for file in self._files for document in self.shelf.documents(file, kinds)]

@@ -73,6 +73,7 @@ class DeployerSettings(NamedTuple):
     drift_detection: Mapping[str, Any] | None = None  # a HelmRelease's `spec.driftDetection`
     crds_on_upgrade: bool | None = None  # whether crds/ is applied again; None: as the deployer does by default
     compares_with_lookup: bool | None = None  # whether `lookup` works in the compared render; None: by default
+    takes_post_renderers: bool = False  # its file has a place for kustomize patches over Helm's output
 
 
 class ValuesTarget(NamedTuple):
