@@ -18,8 +18,6 @@ def outcome_of(found: ToCheck, session: Session, check: Callable[[Chart, Release
     """What `check` makes of the release, or the reason why it could not be checked."""
     if isinstance(found, Unreadable):
         return Outcome(release=replace(found.release, error=found.reason), failure=found.reason)
-    if found.error:
-        return Outcome(release=found, failure=found.error)
     try:
         chart, notes = load_chart(found, session)
     except Exception as error:

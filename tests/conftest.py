@@ -17,6 +17,7 @@ def isolated(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("HELM_", "GITHUB_", "PYTHONDONTWRITE"))]:
             patch.delenv(name)
         patch.setenv("HELM_BIN", program("helm4"))
+        patch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
         for name in (
             "HELM_CONFIG_HOME",
             "HELM_CACHE_HOME",

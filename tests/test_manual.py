@@ -66,10 +66,11 @@ def test_the_rules_page_is_current_and_explain_knows_every_rule():
 
 
 def test_the_limits_page_has_the_real_limits():
-    stated = re.findall(r"(?m)^\|[^|]*\| (\d+)", (ROOT / "docs/limits.md").read_text())
+    stated = re.findall(r"(?m)^\|[^|]*\| (\d[\d,]*)", (ROOT / "docs/limits.md").read_text())
     sizes = (size // limits.MIB for size in (limits.OUTPUT_BYTES, limits.PROGRAM_MEMORY_BYTES, limits.CHART_BYTES))
-    counts = (limits.SUBCHART_DEPTH, limits.YAML_DEPTH, limits.CAUSES_PER_FIELD, limits.FIX_RENDERS)
-    assert list(map(int, stated)) == [limits.RENDER_SECONDS, *sizes, *counts]
+    counts = (limits.SUBCHART_DEPTH, limits.YAML_DEPTH, limits.YAML_ALIASED_VALUES, limits.JQ_SECONDS)
+    counts += (limits.CAUSES_PER_FIELD, limits.FIX_RENDERS, limits.EXPLORE_RENDERS)
+    assert [int(number.replace(",", "")) for number in stated] == [limits.RENDER_SECONDS, *sizes, *counts]
 
 
 def test_links_between_pages_lead_somewhere():

@@ -17,9 +17,12 @@ FAILED_AT = re.compile(r"([^\s(\"]+/templates/[^:\n]+):(\d+)")
 
 
 class Located(NamedTuple):
+    """A cause, with what else a finding takes from its place."""
+
     cause: Cause
     anchor: Location | None
     identity: tuple[object, ...]  # what stays the same when lines move
+    entry: Mention  # the part of it that stands in an object's own template
 
 
 def locate(templates: TemplateSet, call: Mention, via: Mention | None) -> Located:
@@ -30,7 +33,7 @@ def locate(templates: TemplateSet, call: Mention, via: Mention | None) -> Locate
     excerpt = _excerpt(call.source.file, line, column)
     cause = cause._replace(excerpt=excerpt[cause.excerpt_start : cause.excerpt_start + _LONGEST_EXCERPT])
     anchor = anchor_in(templates, (via or call).source.file, led_by.line if led_by else line)
-    return Located(cause, anchor, (*_identity(call), *(_identity(via) if via else ())))
+    return Located(cause, anchor, (*_identity(call), *(_identity(via) if via else ())), via or call)
 
 
 def locate_site(templates: TemplateSet, site: Site, rendered_by: str) -> Located:

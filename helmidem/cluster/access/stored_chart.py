@@ -42,7 +42,7 @@ def from_storage(revision: Revision, kubectl: Kubectl, helm: Helm) -> Release:
 
 def from_flag(chart: str, revision: Revision, kubectl: Kubectl, session: Session) -> Release:
     """The chart that --chart names, with the stored values."""
-    releases = find_releases([chart], session).releases
+    releases = find_releases([chart], session, follow=False).releases
     if len(releases) != 1:
         raise HelmidemError(f"--chart {chart}: name one chart")
     found = releases[0]
