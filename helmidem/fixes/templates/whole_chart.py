@@ -9,8 +9,9 @@ from helmidem.deployers import deployers_of, worst
 from helmidem.fixes.handover import as_fix
 from helmidem.fixes.search import Search
 from helmidem.fixes.templates.edits import Patch, changed_files
+from helmidem.fixes.templates.helpers import STORE_FILE
 from helmidem.fixes.templates.planning import Planner
-from helmidem.fixes.templates.proof import prove, rotates_a_secret
+from helmidem.fixes.templates.proof import Proven, prove, rotates_a_secret, with_values
 from helmidem.helm.program import Helm
 from helmidem.model import Finding, Release, Verdict
 from helmidem.model.edits import FileEdit
@@ -35,7 +36,7 @@ def patch_chart(helm: Helm, chart: Chart, release: Release) -> ChartPatch:
     current, made = original, Patch()
     lifted_a_refusal = False
     for _ in range(_MOST_ROUNDS):
-        proven = prove(current, _candidates(current))
+        proven = _patch_once(current)
         if not proven.patches:
             break
         lifted_a_refusal |= any(current.culprits[name].refusal for name in proven.patches if name in current.culprits)
@@ -54,22 +55,36 @@ def patch_chart(helm: Helm, chart: Chart, release: Release) -> ChartPatch:
     )
 
 
-def _candidates(assessment: Assessment) -> dict[str, list[Patch]]:
-    if not assessment.investigation:
-        return {}
+def _patch_once(assessment: Assessment) -> Proven:
+    if not (assessment.investigation and assessment.culprits):
+        return Proven({}, assessment)
     planner, culprits = Planner(assessment), assessment.culprits
+    refusals = {name: culprit for name, culprit in culprits.items() if culprit.refusal}
     if assessment.investigation.observed.refused_by_helm:  # what upgrades do cannot be seen before that is lifted
-        return {
-            name: planner.patches_for(culprit, needs_a_value=False)
-            for name, culprit in culprits.items()
-            if culprit.refusal
-        }
-    unstopped = Search(assessment, set(), ()).best().proof.culprits
-    return {
-        name: planner.patches_for(culprit, needs_a_value=name in unstopped)
+        return prove(assessment, {name: planner.patches_for(refusals[name], needs_a_value=False) for name in refusals})
+    solution = Search(assessment, set(), ()).best()
+    candidates = {
+        name: planner.patches_for(culprit, needs_a_value=name in solution.proof.culprits)
         for name, culprit in culprits.items()
-        if not culprit.refusal
+        if name not in refusals
     }
+    proven = prove(assessment, candidates)
+    storing = {name for name, patch in proven.patches.items() if _uses_the_store(patch)} - solution.proof.culprits.keys()
+    if storing and _store_moves(proven.assessment, as_fix(assessment, solution)):
+        return prove(assessment, {name: patches for name, patches in candidates.items() if name not in storing})
+    return proven
+
+
+def _uses_the_store(patch: Patch) -> bool:
+    return any(new.file.endswith(STORE_FILE) for new in patch.new_files)
+
+
+def _store_moves(patched: Assessment, fix: ValuesFix) -> bool:
+    """Those who hold the release still with values must not get a new Secret that moves."""
+    subject = patched.subject
+    fixed = assess(subject.helm, subject.chart, with_values(subject.release, fix.values), as_proof=True)
+    moves = fixed.investigation.observed.offline.values() if fixed.investigation else ()
+    return any(move.difference.resource.source.endswith(STORE_FILE) for move in moves)
 
 
 def _values_for(assessment: Assessment) -> ValuesFix | None:
