@@ -59,7 +59,7 @@ def check_releases(
 def _check_release(chart: Chart, release: Release, session: Session, ignores: Sequence[Ignore]) -> Outcome:
     assessment = assess(session.helm, chart, release)
     triaged = triage(assessment, ignores)
-    return Outcome(
+    outcome = Outcome(
         release=release,
         findings=triaged.findings,
         notes=assessment.notes + triaged.notes,
@@ -67,3 +67,8 @@ def _check_release(chart: Chart, release: Release, session: Session, ignores: Se
         remedy=remedy(assessment, triaged.findings, search=session.options.fix),
         claims=ReleaseClaims.of(assessment.subject),
     )
+    if session.options.explore:
+        from helmidem.explore import explore  # a plain check does not pay for the import
+
+        return explore(outcome, assessment, session, ignores)
+    return outcome

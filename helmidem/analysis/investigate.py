@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from helmidem.analysis.experiments import Experiments
 from helmidem.analysis.judging.findings import Culprit, Judge
-from helmidem.analysis.notes.unreached import unreached_note
+from helmidem.analysis.notes.unreached import idle_calls_note
 from helmidem.analysis.subject import Subject
 from helmidem.analysis.tracing.blame import guilty
 from helmidem.analysis.tracing.renderer import Renderer
@@ -45,7 +45,9 @@ class Investigation(NamedTuple):
             asked = redact(", ".join(outside), instrumented.templates.release)
             yield f"lookup asks for {asked}, outside the release; the verdicts hold if it finds nothing there"
         moving = guilty(observed.offline)
-        if note := unreached_note(instrumented, [site for site in self.renderer.sites if site not in moving]):
+        if note := idle_calls_note(
+            instrumented.templates, [site for site in self.renderer.sites if site not in moving]
+        ):
             yield note
 
     def _asked_for_outside(self) -> list[str]:

@@ -1,13 +1,12 @@
 """The checks for what differs between renders or revisions."""
 
-from helmidem.analysis.notes.unreached import unreached_note
+from helmidem.analysis.notes.unreached import idle_calls_note
 from helmidem.analysis.subject import CheckResult, Subject
 from helmidem.analysis.tracing.disorder import may_be_disorderly
 from helmidem.analysis.upgrades.own_apis import apis_that_may_matter
 from helmidem.deployers import DEPLOYERS
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.model import Finding, Location, finding_id
-from helmidem.templates.instrumented import InstrumentedChart
 from helmidem.templates.sites import CallIndex, Reach, index_calls
 from helmidem.templates.volatile import FUNCTIONS
 from helmidem.wording import some_of
@@ -48,7 +47,7 @@ def _may_hide_from_the_net(calls: CallIndex) -> bool:
 
 
 def _unreached(subject: Subject, calls: CallIndex) -> list[str]:
-    note = unreached_note(InstrumentedChart(subject.templates, calls), calls.sites) if calls.sites else None
+    note = idle_calls_note(subject.templates, calls.sites)
     return [note] if note else []
 
 

@@ -5,12 +5,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from helmidem.model import Finding, Location, ReleaseReport, Report, Severity, finding_id
-from helmidem.reports import fix_words, phrases, places, text
+from helmidem.reports import explored, fix_words, phrases, places
+from helmidem.reports.text_findings import field_lines
 
 UNCHECKED = "unchecked"  # stands where a rule's name would, for a release that could not be checked
+PASSED_OVER = "passed-over"
 
 
 class Annotation(NamedTuple):
+    """A remark on a line of the repository."""
+
     place: Location
     rule: str
     severity: Severity
@@ -26,9 +30,9 @@ class Annotation(NamedTuple):
 def of(report: Report) -> list[Annotation]:
     """Errors first. Ignored findings are left out, and one that a chart's variants share is there once."""
     distinct: dict[tuple[object, ...], Annotation] = {}
-    for release in report.releases:
-        for annotation in _of_release(release):
-            distinct.setdefault((annotation.place, annotation.fingerprint, annotation.severity), annotation)
+    of_releases = (annotation for release in report.releases for annotation in _of_release(release))
+    for annotation in (*of_releases, *_passed_over(report)):
+        distinct.setdefault((annotation.place, annotation.fingerprint, annotation.severity), annotation)
     seen: Counter[str] = Counter()
     annotations = []
     for annotation in distinct.values():
@@ -38,28 +42,42 @@ def of(report: Report) -> list[Annotation]:
     return sorted(annotations, key=lambda annotation: annotation.severity != "error")
 
 
+def _passed_over(report: Report) -> Iterator[Annotation]:
+    for entry in report.passed_over:
+        place = places.in_repository(Location(entry.file, entry.line))
+        fingerprint = finding_id(place.file, entry.reason, PASSED_OVER)
+        severity: Severity = "error" if report.strict else "warning"
+        yield Annotation(place, PASSED_OVER, severity, f"passed over: {entry.reason}", (), fingerprint)
+
+
 def _of_release(report: ReleaseReport) -> Iterator[Annotation]:
     release, title = report.release, phrases.title(report.release)
-    if report.status == "error":
+    version = (f"Chart version: {report.chart_version}",) if report.chart_version else ()
+    if report.status == "error" and not report.error_accepted:
         place = places.of_failure(report)
         fingerprint = finding_id(place.file, release.name, release.namespace, release.variant, UNCHECKED)
-        yield Annotation(place, UNCHECKED, "error", f"{title} could not be checked", (report.error or "",), fingerprint)
+        yield Annotation(
+            place, UNCHECKED, "error", f"{title} could not be checked", (report.error or "", *version), fingerprint
+        )
     for finding in report.findings:
         if not finding.ignored:
             place = places.of_finding(release, finding)
-            fields = sorted({field[:4] for field in finding.fields})
+            fields = sorted({(field.kind, field.name, field.namespace, field.pointer) for field in finding.fields})
             fingerprint = finding_id(place.file, release.name, release.namespace, finding.id, fields)
-            headline, details = f"{title}: {finding.message}", tuple(_details(report, finding))
+            headline, details = f"{title}: {finding.message}", (*_details(report, finding), *version)
             yield Annotation(place, finding.rule, finding.severity, headline, details, fingerprint)
 
 
 def _details(report: ReleaseReport, finding: Finding) -> Iterator[str]:
     if cause := finding.cause:
         yield f"Cause: {cause.function} at {phrases.path_of(report.release, cause.file)}:{cause.line}"
-    yield from (" ".join(line.removeprefix("= ").split()) for line in text.field_lines(finding.fields))
+    yield from (" ".join(line.removeprefix("= ").split()) for line in field_lines(finding.fields))
+    if finding.value:
+        yield f"From the value {finding.value}"
     yield from finding.consequences
+    yield from explored.how_to_see(finding, report.release)
     judged = {name: verdict for name, verdict in finding.verdicts.items() if name in report.verdicts}
     yield from (f"{names}: {words}" for names, words in phrases.grouped_verdicts(judged) if words != "stable")
-    if report.fix and finding.category == "render" and finding.id not in report.fix.remaining:
+    if report.fix and not finding.reached_with and finding.id not in report.fix.remaining:
         yield f"Values that stop it: {fix_words.fix_in_brief(report.fix)}"
     yield from finding.advice

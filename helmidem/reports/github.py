@@ -9,8 +9,8 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 def render(report: Report) -> str:
     lines = [
-        command(each.severity, each.text, file=each.place.file, line=each.place.line, title=f"helmidem {each.rule}")
-        for each in annotations.of(report)
+        command(remark.severity, remark.text, **remark.place._asdict(), title=f"helmidem {remark.rule}")
+        for remark in annotations.of(report)
     ]
     return "".join([*lines, *(command("notice", note, title="helmidem") for note in report.notes)])
 

@@ -46,12 +46,27 @@ def _release(report: ReleaseReport) -> dict[str, Any]:
         "notes": list(report.notes),
         "chart_version": report.chart_version,
         "coverage": report.coverage and _coverage(report.coverage),
+        "features": [_feature(feature) for feature in report.features],
         "error_accepted": report.error_accepted,
     }
 
 
+def _feature(feature: ReleaseReport) -> dict[str, Any]:
+    return {
+        "reached_with": _reached_with(feature.findings[0]) if feature.findings else None,
+        "findings": [finding.id for finding in feature.findings],
+        "fix": feature.fix and _fix(feature.fix),
+        "ignore_differences": list(feature.ignore_differences),
+    }
+
+
+def _reached_with(finding: Finding) -> dict[str, Any] | None:
+    reached = finding.reached_with
+    return {"values": reached.values, "api_versions": list(reached.api_versions)} if reached else None
+
+
 def _coverage(coverage: Coverage) -> dict[str, Any]:
-    unreached = [call._asdict() for call in coverage.unreached]
+    unreached = [call._asdict() | {"via": call.via and call.via._asdict()} for call in coverage.unreached]
     return {"calls": coverage.calls, "reached": coverage.reached, "unreached": unreached}
 
 
@@ -72,8 +87,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "anchor": finding.anchor and finding.anchor._asdict(),
         "ignored": finding.ignored,
         "value": finding.value,
-        "reached_with": finding.reached_with
-        and {"values": finding.reached_with.values, "api_versions": list(finding.reached_with.api_versions)},
+        "reached_with": _reached_with(finding),
     }
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from helmidem.model import Report
 from helmidem.reports import phrases, tally
+from helmidem.reports.explored_page import CUT_NOTICE, gitops_parts, is_about_one_explored_chart
 from helmidem.reports.templating import environment, overview
 
 COMMENT_BYTES = 65_000  # GitHub refuses a comment of more than 65,536 characters
@@ -14,13 +15,21 @@ _ROOM_FOR_THE_REST = 1000
 def render(report: Report, *, most_bytes: int = COMMENT_BYTES) -> str:
     templates = environment()
     templates.filters.update(code=_code, cell=_cell, block=_block)
+    room = most_bytes - _ROOM_FOR_THE_REST
+    if is_about_one_explored_chart(report):
+        pieces = gitops_parts(report, templates)
+        fitting = _fitting(pieces, room)
+        return "".join(fitting) + (CUT_NOTICE if len(fitting) < len(pieces) else "")
     parts = vars(templates.get_template("report.md.j2").make_module(overview(report)))
     listed = [release for release in tally.worst_first(report) if tally.state(release) in ("unchecked", "unstable")]
-    room = most_bytes - _ROOM_FOR_THE_REST
-    notes = _fitting(map(parts["note"], report.notes), room // 8)
+    remarks = [
+        *(f"passed over {entry.file}:{entry.line}: {entry.reason}" for entry in report.passed_over),
+        *report.notes,
+    ]
+    notes = _fitting(map(parts["note"], remarks), room // 8)
     rows = _fitting(map(parts["row"], listed), room // 4)
     sections = _fitting(map(parts["section"], listed), room - _size("".join([*notes, *rows])))
-    is_cut = (len(notes), len(rows), len(sections)) != (len(report.notes), len(listed), len(listed))
+    is_cut = (len(notes), len(rows), len(sections)) != (len(remarks), len(listed), len(listed))
     return str(parts["page"](rows, sections, notes, is_cut))
 
 

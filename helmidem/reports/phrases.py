@@ -9,7 +9,8 @@ from pathlib import Path
 from helmidem import yamlio
 from helmidem.deployers import VERDICTS
 from helmidem.manifests import pointers
-from helmidem.model import Field, Release, ReleaseReport, Verdict
+from helmidem.model import Field, Release, ReleaseReport, Report, Verdict
+from helmidem.wording import some_of
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -29,6 +30,20 @@ def title(release: Release) -> str:
         through = f" through {release.variant}" if release.variant else ""
         return f"{release.origin.kind} {release.name} ({release.origin.file}{through}, chart {release.chart})"
     return f"{release.chart} with {release.variant}" if release.variant else release.chart
+
+
+def short_title(release: Release) -> str:
+    """Enough to tell it from the other releases of a run."""
+    if not release.origin:
+        return title(release)
+    named = f"{release.namespace}/{release.name}"
+    return f"{named} ({release.variant})" if release.variant else named
+
+
+def passed_over_in_brief(report: Report) -> str:
+    """How many, and the gist of each reason; empty if there are none."""
+    gists = list(dict.fromkeys(re.split(r"[;:] ", entry.reason)[0] for entry in report.passed_over))
+    return f"{len(report.passed_over)} passed over: {some_of(gists, 2)}" if gists else ""
 
 
 def path_of(release: Release, file: str) -> str:
@@ -59,7 +74,3 @@ def ignore_differences_yaml(report: ReleaseReport) -> str:
     rules = [dict(rule) for rule in report.ignore_differences]
     sync = {"syncOptions": ["RespectIgnoreDifferences=true"]}
     return yamlio.dump({"spec": {"ignoreDifferences": rules, "syncPolicy": sync}})
-
-
-def rules_heading(report: ReleaseReport) -> str:
-    return f"Under Argo CD, this in the Application hides {'the rest' if report.fix else 'it'}"

@@ -33,12 +33,13 @@ def _first_on_disk(candidates: Iterable[Location | None], release: Release) -> L
         chart = Path(release.path or release.chart)
         whole = Location(str(chart / "Chart.yaml" if (chart / "Chart.yaml").is_file() else chart), 1)
     on_disk = (place for place in candidates if place and os.path.isfile(place.file))  # noqa: PTH113 (never raises)
-    file, line = next(on_disk, whole)
-    return Location(_in_repository(file), max(line, 1))
+    return in_repository(next(on_disk, whole))
 
 
-def _in_repository(file: str) -> str:
-    if not os.path.lexists(file):
-        return file
-    full = Path(file).resolve()
-    return os.path.relpath(full, repository_root(Path.cwd()) or repository_root(full) or Path.cwd())
+def in_repository(place: Location) -> Location:
+    """With a path from the repository's root."""
+    file = place.file
+    if os.path.lexists(file):
+        full = Path(file).resolve()
+        file = os.path.relpath(full, repository_root(Path.cwd()) or repository_root(full) or Path.cwd())
+    return Location(file, max(place.line, 1))

@@ -19,10 +19,17 @@ _UNCHECKED = Rule(
     "The chart does not render with these values, or one of its inputs cannot be read.",
     "Pass the values that the chart needs, or list it under `exclude` in .helmidem.yaml.",
 )
+_PASSED_OVER = Rule(
+    annotations.PASSED_OVER,
+    "render",
+    "something that may deploy a chart was not checked",
+    "helmidem cannot tell from this file which chart it installs, or with which values.",
+    "Do what the message says, or list the file under `exclude` in .helmidem.yaml.",
+)
 
 
 def render(report: Report) -> str:
-    rules = {**RULES, _UNCHECKED.name: _UNCHECKED}
+    rules = {**RULES, _UNCHECKED.name: _UNCHECKED, _PASSED_OVER.name: _PASSED_OVER}
     invocation = {
         "executionSuccessful": report.exit_status("never") == 0,
         "toolExecutionNotifications": [{"level": "note", "message": _message(note)} for note in report.notes],
@@ -32,7 +39,7 @@ def render(report: Report) -> str:
             "driver": {"name": "helmidem", "version": version("helmidem"), "rules": [*map(_rule, rules.values())]}
         },
         "invocations": [invocation],
-        "results": [_result(each, list(rules).index(each.rule)) for each in annotations.of(report)],
+        "results": [_result(remark, list(rules).index(remark.rule)) for remark in annotations.of(report)],
     }
     return dump({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from helmidem.deployers import DEPLOYERS, VERDICTS, worst
 from helmidem.model import ReleaseReport, Report
 
 # Worst first.
@@ -16,17 +17,29 @@ STATES = {
 
 
 def state(report: ReleaseReport) -> str:
-    """Its status, but for a release whose findings are all ignored."""
-    if report.status == "unstable" and all(finding.ignored for finding in report.findings):
-        return "ignored"
-    return "unchecked" if report.status == "error" else report.status
+    """Its status, but for a release in which all that is wrong has been accepted."""
+    if report.status == "error" and not report.error_accepted:
+        return "unchecked"
+    if report.status in ("unstable", "error"):
+        return "ignored" if all(finding.ignored for finding in report.findings) else "unstable"
+    return report.status
 
 
 def worst_first(report: Report) -> list[ReleaseReport]:
-    return sorted(report.releases, key=lambda release: list(STATES).index(state(release)))
+    def rank(release: ReleaseReport) -> tuple[int, int]:
+        return list(STATES).index(state(release)), -list(VERDICTS).index(worst(release.verdicts.values()))
+
+    return sorted(report.releases, key=rank)
+
+
+def deployers_in(report: Report) -> list[str]:
+    """Those that any of its releases is judged for."""
+    return [name for name in DEPLOYERS if any(name in release.verdicts for release in report.releases)]
 
 
 class Tally(NamedTuple):
+    """The counts that the Action gives as its outputs."""
+
     releases: int
     unstable: int  # releases with a finding that is not ignored
     unchecked: int

@@ -5,9 +5,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from helmidem.deployers import DEPLOYERS, VERDICTS
+from helmidem.deployers import VERDICTS
 from helmidem.model import Report
-from helmidem.reports import fix_words, phrases, places, tally, text
+from helmidem.reports import explored, fix_words, phrases, places, tally, text
 
 
 def environment(**settings: Any) -> Environment:
@@ -19,7 +19,9 @@ def environment(**settings: Any) -> Environment:
         keep_trailing_newline=True,
         **settings,
     )
-    made.globals.update(fix_words=fix_words, phrases=phrases, places=places, text=text, state=tally.state)
+    made.globals.update(
+        explored=explored, fix_words=fix_words, phrases=phrases, places=places, text=text, state=tally.state
+    )
     made.globals.update(STATES=tally.STATES, VERDICTS=VERDICTS)
     return made
 
@@ -30,5 +32,5 @@ def overview(report: Report) -> dict[str, Any]:
         "report": report,
         "releases": releases,
         "states": Counter(map(tally.state, releases)),
-        "deployers": [name for name in DEPLOYERS if any(name in release.verdicts for release in releases)],
+        "deployers": tally.deployers_in(report),
     }

@@ -1,134 +1,120 @@
 """The terminal report: the cause, the effect and the fix, grouped by cause."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from helmidem.model import Cause, Field, Finding, Release, ReleaseReport, Report
-from helmidem.reports import fix_words, phrases
-from helmidem.reports.tally import state
-
-_STYLES = {"error": "1;31", "warning": "1;33", "good": "1;32", "frame": "34", "strong": "1", "": ""}
-_FIELDS_SHOWN = 24
-Line = tuple[str, str]  # a style, and text that may come from a chart
+from helmidem.model import Finding, Release, ReleaseReport, Report
+from helmidem.reports import explored, fix_words, phrases, summary
+from helmidem.reports.terminal import Line, as_text, prose
+from helmidem.reports.text_findings import Diagnostics
 
 
-def render(report: Report, *, color: bool = False) -> str:
-    lines: list[Line] = []
+def render(report: Report, *, color: bool = False, width: int | None = None) -> str:
+    by_chart = defaultdict(list)
     for release in report.releases:
-        block = list(_release(release))
-        spaced = len(block) > 1 and len(report.releases) > 1
-        lines += [("", "")] * (spaced and bool(lines) and lines[-1][1] != "") + block + [("", "")] * spaced
-    lines += [("", f"note: {note}") for note in report.notes]
-    if len(report.releases) != 1:
-        counts = Counter(release.status for release in report.releases)
-        tally = ", ".join(f"{counts[s]} {s}" for s in ("stable", "unstable", "error", "skipped") if counts[s])
-        if excused := sum(state(release) == "ignored" for release in report.releases):
-            tally += f" ({excused} with only ignored findings)"
-        lines.append(("strong", f"{len(report.releases)} releases: {tally}" if tally else "nothing to check"))
-    return "".join(_styled(style if color else "", text) for style, text in lines)
+        by_chart[release.release.chart, release.chart_version].append(release)
+    is_fleet = len(report.releases) > 1
+    diagnostics = Diagnostics()
+    blocks: list[list[Line]] = []
+    for releases in by_chart.values():
+        blocks += _findings(releases, diagnostics, with_names=is_fleet)
+        blocks += _outcomes(releases)
+    closing = [*(prose(f"note: {note}") for note in report.notes), *summary.passed_over(report)]
+    if is_fleet:
+        blocks += [closing, [*summary.grid(report, width), summary.totals(report)]]
+    elif report.passed_over or not report.releases:
+        blocks.append([*closing, summary.totals(report)])
+    else:
+        blocks[-1] += closing
+    return as_text(_spaced([block for block in blocks if block]), color=color, width=width)
 
 
 def of_finding(finding: Finding, release: Release) -> str:
-    return "\n".join(text for _, text in _findings([finding], release))
+    return "\n".join(line.text for line in Diagnostics().of([finding], release))
 
 
-def _styled(style: str, text: str) -> str:
-    text = phrases.for_log(text)
-    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m\n" if style else f"{text}\n"
+def _spaced(blocks: Sequence[list[Line]]) -> Iterator[Line]:
+    """An empty line stands between blocks, unless both are one line long."""
+    for index, block in enumerate(blocks):
+        if index and max(len(blocks[index - 1]), len(block)) > 1:
+            yield Line()
+        yield from block
 
 
-def _release(report: ReleaseReport) -> Iterator[Line]:
+def _findings(releases: Sequence[ReleaseReport], diagnostics: Diagnostics, *, with_names: bool) -> Iterator[list[Line]]:
+    """A block for each cause, however many of a chart's releases have it."""
+    by_cause: dict[object, list[tuple[Release, Finding]]] = defaultdict(list)
+    for report in releases:
+        for finding in report.findings:
+            if not finding.ignored:
+                cause = finding.cause
+                place = (
+                    (cause.file, cause.line, cause.column, cause.function) if cause else (finding.id, finding.anchor)
+                )
+                by_cause[finding.rule, finding.severity, finding.message, place].append((report.release, finding))
+    for found in by_cause.values():
+        owners = [release for release, _ in found]
+        names = list(dict.fromkeys(map(phrases.short_title, owners))) if with_names else []
+        yield list(diagnostics.of([finding for _, finding in found], owners[0], names))
+
+
+def _outcomes(releases: Sequence[ReleaseReport]) -> Iterator[list[Line]]:
+    """A block for each outcome. Releases that differ only in their name share one."""
+    headlines: dict[tuple[Line, ...], list[Line]] = defaultdict(list)
+    for report in releases:
+        headlines[tuple(_details(report))].append(_headline(report))
+    for details, above in headlines.items():
+        yield [*above, *details]
+
+
+def _headline(report: ReleaseReport) -> Line:
     title = phrases.title(report.release)
-    active = [finding for finding in report.findings if not finding.ignored]
-    by_call = defaultdict(list)
-    for finding in active:
-        call = finding.cause and finding.cause[:4]
-        by_call[finding.rule, finding.severity, finding.message, call or finding.id].append(finding)
-    for findings in by_call.values():
-        yield from _findings(findings, report.release)
-        yield "", ""
+    version = f" (version {report.chart_version})" if report.chart_version else ""
     if report.status == "error":
-        yield "error", f"error: {title} could not be checked{' in full' * bool(report.findings or report.verdicts)}"
-        yield "", indent(report.error or "", "  ")
-    elif report.status == "skipped":
-        yield "", f"{title} is skipped: {'; '.join(report.notes)}"
-        return
-    elif not (report.findings or report.verdicts):  # objects were looked at, but no chart was judged
-        yield "strong", f"{title} has no finding"
-    elif not report.findings:
+        how = "could not be checked in full" if report.findings or report.verdicts else "could not be checked"
+        level = "warning" if report.error_accepted else "error"
+        return prose(f"{level}: {title} {how}{version}", "warning" if report.error_accepted else "error")
+    if report.status == "skipped":
+        return prose(f"{title} is skipped: {'; '.join(report.notes)}{version}")
+    if not (report.findings or report.verdicts):  # objects were looked at, but no chart was judged
+        return prose(f"{title} has no finding{version}", "strong")
+    if not report.findings:
         judged = f" under {', '.join(report.verdicts)}" if report.release.deployers else ""
-        yield "good", f"{title} is idempotent{judged}"
-    elif not active:
-        yield "strong", f"{title} has only ignored findings"
-    if active:
-        yield from _outcome(report, title)
+        return prose(f"{title} is idempotent{judged}{version}", "good")
+    if all(finding.ignored for finding in report.findings):
+        return prose(f"{title} has only ignored findings{version}", "strong")
+    return prose(f"{title} is not idempotent{version}", "strong")
+
+
+def _details(report: ReleaseReport) -> Iterator[Line]:
+    if report.status == "skipped":
+        return
+    if report.error:
+        yield from (prose(f"  {line}") for line in report.error.splitlines())
+    if report.error_accepted:
+        yield prose(f"  accepted: {report.error_accepted}")
+    is_active = not all(finding.ignored for finding in report.findings)
+    if is_active and set(report.verdicts.values()) != {"stable"}:
+        groups = phrases.grouped_verdicts(report.verdicts)
+        width = max((len(names) for names, _ in groups), default=0)
+        yield from (Line(f"  {names:{width}}   {words}") for names, words in groups)
     yield from _ways_out(report)
+    yield from (prose(f"  {line}") for line in explored.coverage_lines(report))
     for reason, count in Counter(finding.ignored for finding in report.findings if finding.ignored).items():
-        yield "", f"  ignored ({count}): {reason}"
+        yield prose(f"  ignored ({count}): {reason}")
     for note in report.notes:
-        yield "", "  note: " + note.replace("\n", "\n        ")
-
-
-def _findings(findings: list[Finding], release: Release) -> Iterator[Line]:
-    """Findings with one cause, each reached another way."""
-    first = findings[0]
-    yield first.severity, f"{first.severity}[{first.rule}]: {first.message}"
-    margin = " " * (len(str(first.cause.line)) + 2 if first.cause else 3)
-    if first.cause:
-        yield from _source(first.cause, release, margin)
-    elif first.anchor:
-        yield "frame", f"{margin[1:]}--> {first.anchor.file}:{first.anchor.line}"
-    for finding in findings:
-        if finding.cause and (via := finding.cause.via):
-            yield "frame", f"{margin}via {phrases.path_of(release, via.file)}:{via.line}"
-        yield from (("", margin + line) for line in field_lines(finding.fields))
-        if finding.value:
-            yield "", f"{margin}= from the value {finding.value}"
-        yield from (("", f"{margin}= {consequence}") for consequence in finding.consequences)
-    for advice in dict.fromkeys(advice for finding in findings for advice in finding.advice):
-        yield "", f"{margin}= help: " + advice.replace("\n", f"\n{margin}        ")
-    for patch in dict.fromkeys(finding.patch for finding in findings if finding.patch):
-        yield "", "\n" + indent(patch.rstrip("\n"), margin + "    ", lambda _: True)
-
-
-def _source(cause: Cause, release: Release, margin: str) -> Iterator[Line]:
-    yield "frame", f"{margin[1:]}--> {phrases.path_of(release, cause.file)}:{cause.line}:{cause.column}"
-    if cause.excerpt:
-        at = cause.column - 1 - cause.excerpt_start
-        width = len(cause.function) if cause.excerpt.startswith(cause.function, at) else 1
-        yield "frame", f"{margin}|"
-        yield "", f" {cause.line} | " + cause.excerpt.replace("\t", " ")
-        yield "error", f"{margin}| " + " " * at + "^" * width
-
-
-def field_lines(fields: Iterable[Field]) -> Iterator[str]:
-    listed = list(fields)
-    by_object = defaultdict(list)
-    for field in listed[:_FIELDS_SHOWN]:
-        by_object[f"{field.kind}/{field.name}"].append(field)
-    for label, own in by_object.items():
-        width = max(len(phrases.field_name(field)) for field in own)
-        for index, field in enumerate(own):
-            lead = f"= {label}" if index == 0 else " " * (len(label) + 2)
-            yield f"{lead}  {phrases.field_name(field):{width}}  {field.detail}".rstrip()
-    if len(listed) > _FIELDS_SHOWN:
-        yield f"= and {len(listed) - _FIELDS_SHOWN} more fields; --format json lists them all"
-
-
-def _outcome(report: ReleaseReport, title: str) -> Iterator[Line]:
-    if report.status != "error":
-        yield "strong", f"{title} is not idempotent"
-    groups = phrases.grouped_verdicts(report.verdicts)
-    for names, words in groups if set(report.verdicts.values()) != {"stable"} else ():
-        yield "", f"  {names:{max(len(names) for names, _ in groups)}}   {words}"
+        yield prose("  note: " + note.replace("\n", "\n        "))
 
 
 def _ways_out(report: ReleaseReport) -> Iterator[Line]:
-    if report.fix:
-        yield "good", f"\n{fix_words.fix_heading(report)}:\n"
-        yield "", indent(fix_words.values_to_paste(report), "  ")
-        yield from (("", f"  {line}") for line in fix_words.about_fix(report.fix))
+    if report.features:
+        yield from map(Line, explored.fix_lines(report))
+    elif report.fix:
+        yield from (Line(), prose(f"{fix_words.fix_heading(report)}:", "good"), Line())
+        yield Line(indent(fix_words.values_to_paste(report), "  "))
+        # What stands further in is a command.
+        yield from (Line(f"  {line}", is_prose=not line.startswith(" ")) for line in fix_words.about_fix(report.fix))
     if report.ignore_differences:
-        yield "strong", f"\n{phrases.rules_heading(report)}:\n"
-        yield "", indent(phrases.ignore_differences_yaml(report), "  ")
+        yield from (Line(), prose(f"{fix_words.rules_heading(report)}:", "strong"), Line())
+        yield Line(indent(phrases.ignore_differences_yaml(report), "  "))

@@ -309,20 +309,6 @@ def test_renders_grow_with_the_logarithm_of_the_calls(calls, most, tmp_path):
     assert session.helm.renders <= most
 
 
-def test_a_dormant_call_is_noted_with_the_values_that_guard_it(tmp_path):
-    files = {
-        "values.yaml": "mesh: {enabled: false, method: certmanager}\npassword: mine\n",
-        "templates/a.yaml": '{{ if and .Values.mesh.enabled (eq .Values.mesh.method "helm") }}# {{ genCA "a" 1 }}{{ end }}',
-        "templates/b.yaml": manifest("Secret", "b", it="{{ .Values.password | default (randAlpha 9) }}"),
-    }
-    release = examined(chart(tmp_path / "app", files))
-    assert release["status"] == "stable"
-    assert release["notes"][0].splitlines()[1:] == [
-        "with password unset: randAlpha (templates/b.yaml:6)",
-        "with mesh.enabled=true and mesh.method=helm: genCA (templates/a.yaml:1)",
-    ]
-
-
 UNREAD = {
     "values.yaml": "tls: {auto: {method: helm}}\nlabels: {a: b}\nextra: {}\nimage: {tag: x}\n",
     "templates/a.yaml": "{{ if .Values.tls }}{{ with .Values.tls.auto }}# {{ .method }} {{ .hidden }}{{ end }}{{ end }}\n"

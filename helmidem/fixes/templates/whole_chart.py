@@ -6,9 +6,10 @@ from typing import NamedTuple
 from helmidem.analysis.assess import Assessment, assess
 from helmidem.charts.tree import Chart
 from helmidem.deployers import deployers_of, worst
+from helmidem.fixes.applied.ways_out import author_edits
 from helmidem.fixes.handover import as_fix
 from helmidem.fixes.search import Search
-from helmidem.fixes.templates.edits import Patch, changed_files
+from helmidem.fixes.templates.edits import Patch, TemplateEdit, changed_files
 from helmidem.fixes.templates.helpers import STORE_FILE
 from helmidem.fixes.templates.planning import Planner
 from helmidem.fixes.templates.proof import Proven, prove, rotates_a_secret, with_values
@@ -56,20 +57,26 @@ def patch_chart(helm: Helm, chart: Chart, release: Release) -> ChartPatch:
 
 
 def _patch_once(assessment: Assessment) -> Proven:
+    for_applied = {
+        name: [Patch(edits=(TemplateEdit(change.file.shown, *change.edit),))]
+        for name, change in author_edits(assessment, assessment.findings).items()
+    }
     if not (assessment.investigation and assessment.culprits):
-        return Proven({}, assessment)
+        return prove(assessment, for_applied)
     planner, culprits = Planner(assessment), assessment.culprits
     refusals = {name: culprit for name, culprit in culprits.items() if culprit.refusal}
     if assessment.investigation.observed.refused_by_helm:  # what upgrades do cannot be seen before that is lifted
         return prove(assessment, {name: planner.patches_for(refusals[name], needs_a_value=False) for name in refusals})
     solution = Search(assessment, set(), ()).best()
-    candidates = {
+    candidates = for_applied | {
         name: planner.patches_for(culprit, needs_a_value=name in solution.proof.culprits)
         for name, culprit in culprits.items()
         if name not in refusals
     }
     proven = prove(assessment, candidates)
-    storing = {name for name, patch in proven.patches.items() if _uses_the_store(patch)} - solution.proof.culprits.keys()
+    storing = {
+        name for name, patch in proven.patches.items() if _uses_the_store(patch)
+    } - solution.proof.culprits.keys()
     if storing and _store_moves(proven.assessment, as_fix(assessment, solution)):
         return prove(assessment, {name: patches for name, patches in candidates.items() if name not in storing})
     return proven
