@@ -11,7 +11,6 @@ from helmidem.errors import HelmidemError, LimitError
 from helmidem.model import ValueInput, ValuePath
 
 FLAG_PRECEDENCE = ("--values", "--set-json", "--set", "--set-string", "--set-file", "--set-literal")
-SECRET_NAME = CONFIDENTIAL
 
 
 def merge(*trees: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,13 +4,16 @@ import base64
 import functools
 import http.server
 import json
+import os
 import random
 import string
 import threading
+from pathlib import Path
 
 import pytest
 
 from tests.safety.support import CANARY, application, checked_here, every_format, failing
+from tests.support.programs import program
 from tests.support.run import chart, helmidem, manifest, write
 
 QUOTES = '{{ fail (printf "bad %s" .Values.pwd) }}'
@@ -159,6 +162,43 @@ def test_a_login_in_the_url_of_a_dependency_or_of_values(tmp_path):
     assert CANARY not in failing(tmp_path / "a", "", {"Chart.yaml": listed})
     error = failing(tmp_path / "b", "", values=[f"http://u:{CANARY}@127.0.0.1:9/v.yaml"])
     assert "connection refused" in error and CANARY not in error
+
+
+TEMPLATED_SET = f"""apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {{name: s}}
+spec:
+  goTemplate: true
+  generators: [{{list: {{elements: [{{pwd: {CANARY}}}]}}}}]
+  template:
+    metadata: {{name: '{{{{ range .pwd }}}}{{{{ end }}}}'}}
+    spec: {{destination: {{namespace: ns}}, source: {{repoURL: 'http://127.0.0.1:9/r.git', path: app}}}}
+"""
+PATCH = f"- {{op: replace, path: /spec/no/such, value: {CANARY}}}"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"s.yaml": TEMPLATED_SET},
+        {
+            "a.yaml": application(f"{{valuesObject: {{pwd: {CANARY}}}}}"),
+            "kustomization.yaml": json.dumps(
+                {"resources": ["a.yaml"], "patches": [{"target": {"name": "a"}, "patch": PATCH}]}
+            ),
+        },
+        {"helmfile.yaml": f"releases:\n- name: a\n  chart: ./app\n  values: [{{pwd: {CANARY}}}]\n  wait: [x]\n"},
+        {"helmfile.yaml.gotmpl": f"releases:\n- {{name: a, values: [{{pwd: {CANARY}}}]}}\n- {{{{ .No.such }}}}"},
+        {"main.tf": f'resource "helm_release" "a" {{\n  chart = "./app"\n  values = ["pwd: {CANARY}" "b"]\n}}'},
+    ],
+    ids=["applicationset", "kustomize", "helmfile", "helmfile-template", "terraform"],
+)
+def test_a_broken_deployers_file(files, tmp_path, monkeypatch):
+    for name in ("kustomize", "helmfile"):
+        monkeypatch.setenv("PATH", str(Path(program(name)).parent), prepend=os.pathsep)
+    chart(tmp_path / "app", {})
+    report = checked_here(write(tmp_path, {**files, ".git/HEAD": ""}), strict=True)
+    assert report.exit_status("never") == 2 and CANARY not in every_format(report)
 
 
 def test_values_that_helm_alone_has_fetched(tmp_path):

@@ -86,6 +86,17 @@ WAYS_OUT = {
     "kustomize-chart": {
         "kustomization.yaml": "helmGlobals: {chartHome: .}\nhelmCharts: [{name: app, valuesFile: ../outside/v.yaml}]"
     },
+    "kustomize-patch": {
+        "r.yaml": HELM_RELEASE % ("", ""),
+        "kustomization.yaml": "resources: [r.yaml, source.yaml]\npatches: [{path: .p.yaml, target: {name: a}}]",
+        ".p.yaml": Path("../outside/base/r.yaml"),
+    },
+    "application-path": {"a.yaml": application(path=".other"), ".other": Path("../outside/other")},
+    "fleet-chart": {"fleet.yaml": "helm: {chart: ../outside/other}"},
+    "terraform-variables": {
+        "main.tf": TERRAFORM % '"x: ${var.x}"' + 'variable "x" {}\n',
+        "terraform.tfvars.json": Path("../outside/v.yaml"),
+    },
     "variable": {"watches.yaml": WATCHES % ("app", "$TOKEN")},
     "operator-chart": {"watches.yaml": WATCHES % ("../outside/other", "a")},
     "fleet": {"fleet.yaml": "helm: {chart: ./app, valuesFiles: [../outside/v.yaml]}"},
@@ -115,6 +126,8 @@ def repository(tmp_path, monkeypatch):
     folder = write(tmp_path / "repo", {"source.yaml": SOURCE, ".git/v.yaml": values, ".git/text": OUTSIDE})
     chart(folder / "app", SHOWS_VALUE)
     monkeypatch.chdir(folder)
+    for name in ("kustomize", "helmfile"):
+        monkeypatch.setenv("PATH", str(Path(program(name)).parent), prepend=os.pathsep)
     monkeypatch.setenv("TOKEN", OUTSIDE)
     return folder
 
@@ -160,6 +173,14 @@ def test_what_reaches_nothing_outside(files, repository):
     assert OUTSIDE not in shown(untrusted=True)
 
 
+def test_without_git_the_named_folder_is_the_repository(repository, monkeypatch):
+    plant(repository, WAYS_OUT["link-as-values"])
+    (repository / ".git").rename(repository / ".was-git")
+    monkeypatch.chdir(repository.parent)
+    said = shown("repo", untrusted=True)
+    assert OUTSIDE not in said and "values.yaml leads out of the repository" in said
+
+
 def test_links_within_the_repository_are_followed(repository):
     plant(repository, {".shared/v.yaml": "x: inside", "app/values.yaml": Path("../.shared/v.yaml")})
     assert "n-inside" in shown(untrusted=True)
@@ -188,8 +209,7 @@ def test_helm_is_not_started_on_a_chart_before_its_links_are_known(repository, t
     assert done.returncode == 2 and "template" not in (tmp_path / "runs").read_text()
 
 
-def test_an_excluded_file_is_neither_run_nor_read(repository, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(program('helmfile')).parent}{os.pathsep}{os.environ['PATH']}")
+def test_an_excluded_file_is_neither_run_nor_read(repository):
     plant(repository, {"h/helmfile.yaml.gotmpl": HELMFILE, "h/broken.yaml": "kind: Application\nargoproj.io/: ["})
     stable(repository / "h/chart")
     plant(repository, {".helmidem.yaml": "exclude: [h]"})
