@@ -22,7 +22,7 @@ _OF_TYPE: dict[str, Any] = {
 _TYPE_OF = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 # For a value with no default and no schema, the name is all there is to go by.
 _TYPE_BY_NAME = {
-    "boolean": re.compile(r"^(enable|create|use|auto|force|generate)|([eE]nabled?|Signed|Generated?)$|^tls$"),
+    "boolean": re.compile(r"^(enable|create|use|auto|force|generate)([A-Z]|$)|([eE]nabled?|Signed|Generated?)$|^tls$"),
     "integer": re.compile(r"(?i)(seconds\w*|replicas|count|ports?|days|length|percentage)$"),
     "object": re.compile(r"(?i)(annotations|labels|selector)$"),
 }

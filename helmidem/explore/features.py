@@ -7,9 +7,11 @@ from dataclasses import replace
 from helmidem import values
 from helmidem.explore.sightings import Sighting
 from helmidem.explore.trials import Trials
+from helmidem.explore.whole_fix import Part, whole_fix
 from helmidem.fixes import remedy
 from helmidem.model import Finding
 from helmidem.model.outcome import Outcome
+from helmidem.model.remedy import Remedy
 from helmidem.triage import Ignore, triage
 
 _ANOTHER_FEATURE = "it is not this feature's"
@@ -25,21 +27,26 @@ def with_sightings(
             by_scenario[sighting.scenario.key].append(sighting)
         elif sighting.finding not in sighting.assessment.findings:  # it has gained fields
             findings |= {finding.id: finding for finding in _triaged(sighting, ignores)}
-    features = [
-        _feature(outcome, by_scenario[key], trials, ignores, search) for key in sorted(by_scenario, key=str.lower)
-    ]
+    features = [_feature(outcome, by_scenario[key], trials, ignores, search) for key in sorted(by_scenario)]
     as_given = replace(outcome, findings=tuple(findings.values()))
-    advice = {name: advice for feature in features for name, advice in feature.remedy.for_the_author.items()}
-    rules = list(outcome.remedy.ignore_differences)
-    rules += [rule for feature in features for rule in feature.remedy.ignore_differences if rule not in rules]
+    if not features:
+        return as_given
     return replace(
         outcome,
-        findings=(*findings.values(), *(finding for feature in features for finding in feature.findings)),
-        features=(as_given, *features) if features else (),
-        remedy=outcome.remedy._replace(
-            for_the_author={**advice, **outcome.remedy.for_the_author}, ignore_differences=tuple(rules)
-        ),
+        findings=tuple(finding for feature in (as_given, *features) for finding in feature.findings),
+        features=(as_given, *features),
+        remedy=_whole_remedy(outcome.remedy, features, trials),
     )
+
+
+def _whole_remedy(own: Remedy, features: Sequence[Outcome], trials: Trials) -> Remedy:
+    advice, rules, parts = dict(own.for_the_author), list(own.ignore_differences), []
+    for feature in features:
+        advice = {**feature.remedy.for_the_author, **advice}
+        rules += [rule for rule in feature.remedy.ignore_differences if rule not in rules]
+        if feature.remedy.fix and (reached_with := feature.findings[0].reached_with):
+            parts.append(Part(reached_with, feature.remedy.fix))
+    return own._replace(fix=whole_fix(own.fix, parts, trials), for_the_author=advice, ignore_differences=tuple(rules))
 
 
 def _triaged(sighting: Sighting, ignores: Sequence[Ignore]) -> list[Finding]:

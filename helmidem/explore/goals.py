@@ -12,7 +12,8 @@ from helmidem.templates.sources import File
 
 # Template text without which one of the faults in analysis/applied/ cannot arise, and that switches often hide.
 CLUSTER_FAULT_SIGNS = re.compile(
-    r"kind: *[\"']?(HorizontalPodAutoscaler|ScaledObject)|\b(ttlSecondsAfterFinished|caBundle|aggregationRule):"
+    r"kind: *[\"']?(HorizontalPodAutoscaler|ScaledObject|\w+WebhookConfiguration|APIService|CustomResourceDefinition)"
+    r"|\b(ttlSecondsAfterFinished|caBundle|aggregationRule):"
 )
 _INCLUDES_BY_COMPUTED_NAME = re.compile(r"include\s+[($.]|include\s+\"[^\"]*/templates/")
 

@@ -19,6 +19,7 @@ from helmidem.redact import redact
 from helmidem.templates.sites import Site
 
 log = logging.getLogger(__name__)
+_REFUSED = "upgrade-refused"
 
 
 class Search:
@@ -89,17 +90,25 @@ class Search:
         shown = Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original))
         for finding in assessment.findings:
             self.blamed |= blamed_places(assessment, finding)
-            if self._is_a_known_refusal(finding):
-                continue
-            if finding.id not in self.sightings:
-                self.sightings[finding.id] = self._witnesses.narrowed(finding, shown)
-            self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
+            if self._is_new(finding, group.scenario):
+                self._take_in(self._witnesses.narrowed(finding, shown), assessment)
+            if finding.id in self.sightings:
+                self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
         return None
 
-    def _is_a_known_refusal(self, finding: Finding) -> bool:
-        """Helm stops at the first template that meets a refusal, and other values put another one first."""
-        known = (sighting.finding for sighting in self.sightings.values())
-        return finding.rule == "upgrade-refused" and any(other.message == finding.message for other in known)
+    def _take_in(self, sighting: Sighting, shared: Assessment) -> None:
+        """Helm names one refusal at a time, so the finding's own assessment may show one that the group's hid."""
+        self.sightings[sighting.finding.id] = sighting
+        for finding in sighting.assessment.findings if sighting.assessment is not shared else ():
+            if finding.rule == _REFUSED and self._is_new(finding, sighting.scenario):
+                self.sightings[finding.id] = sighting._replace(finding=finding)
+
+    def _is_new(self, finding: Finding, scenario: Scenario) -> bool:
+        """A refusal is not new because other values put another template in its way first."""
+        if finding.id in self.sightings:
+            return False
+        earlier = (known.finding for known in self.sightings.values() if scenario.includes(known.scenario))
+        return finding.rule != _REFUSED or all(other.message != finding.message for other in earlier)
 
     def _mend(self, group: Group, failure: str) -> bool:
         """False if no goal's own values are to blame."""

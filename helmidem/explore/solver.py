@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from helmidem.explore.candidates import candidates
+from helmidem.explore.candidates import candidates, placeholder
 from helmidem.explore.symbolic import functions
 from helmidem.explore.symbolic.library import Library
 from helmidem.explore.symbolic.scenario import Scenario, non_empty_parts
@@ -55,9 +55,10 @@ class Solver:
     def guesses(self, condition: Term, scenario: Scenario) -> Iterator[Scenario]:
         """Where only Helm can tell whether a condition holds: a change to each value that its open part reads."""
         for setting, constants in _undecided_reads(condition, scenario):
-            present = scenario.read(setting.path)
-            others = (value for value in candidates(setting.path, constants, self._library) if value != present)
-            yield from (scenario.with_value(setting.path, value) for value in islice(others, 1))
+            likeliest = islice(candidates(setting.path, constants, self._library), 2)
+            for value in (placeholder(setting.path, self._library), *likeliest):
+                if value != scenario.read(setting.path):
+                    yield scenario.with_value(setting.path, value)
 
     def refusal_in(self, scenario: Scenario) -> Term | None:
         return next((refusal for refusal in self.refusals if scenario.at_install.truth(refusal)), None)

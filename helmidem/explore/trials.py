@@ -11,7 +11,7 @@ from helmidem.analysis.subject import Subject
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
 from helmidem.errors import ProgramError
-from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.explore.symbolic.scenario import Scenario, key_of
 from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release, ValueInput
@@ -78,12 +78,17 @@ class Trials:
 
     def assessed(self, scenario: Scenario) -> Assessment | str:
         """The assessment, or why the chart does not render."""
-        key = scenario.key
+        return self.assessed_with(scenario.reached_with)
+
+    def assessed_with(self, reached_with: ReachedWith) -> Assessment | str:
+        key = key_of(reached_with)
         if isinstance(failure := self._rendered.get(key), str):
             return failure
         if key not in self._assessed:
             try:
-                self._assessed[key] = assess(self.helm, self._chart, self.release_for(scenario), as_proof=True)
+                self._assessed[key] = assess(
+                    self.helm, self._chart, release_with(self._release, reached_with), as_proof=True
+                )
             except ProgramError as error:
                 self._rendered[key] = str(error)
                 return str(error)

@@ -1,8 +1,13 @@
 """The Markdown of one explored chart, fit to be the "GitOps" section of its README."""
 
+from functools import partial
+
 from jinja2 import Environment
 
-from helmidem.model import Finding, Report
+from helmidem import values
+from helmidem.deployers import worst
+from helmidem.model import Finding, ReleaseReport, Report, Verdict
+from helmidem.model.findings import ReachedWith
 from helmidem.reports import explored, phrases
 from helmidem.wording import some_of
 
@@ -21,13 +26,29 @@ def gitops_parts(report: Report, templates: Environment) -> list[str]:
     (whole,) = report.releases
     features = [feature for feature in whole.features or [whole] if feature.findings]
     verdicts = {verdict for feature in features for verdict in feature.verdicts.values()} - {"stable"}
-    shared = {"explored": explored, "whole": whole, "what_moves": _what_moves}
+    shared = {
+        "explored": explored,
+        "whole": whole,
+        "what_moves": _what_moves,
+        "verdict_with": partial(_verdict_with, whole),
+    }
     macros = vars(templates.get_template("gitops.md.j2").make_module(shared))
     return [
         macros["start"](features, verdicts),
         *map(macros["section"], features),
         macros["coverage"]([*whole.notes, *report.notes]),
     ]
+
+
+def _verdict_with(whole: ReleaseReport, feature: ReleaseReport, deployer: str) -> Verdict:
+    """A feature's values also bring in what fewer of them do."""
+    own = _settings(feature.findings[0].reached_with)
+    shown = (finding for finding in whole.findings if _settings(finding.reached_with) <= own)
+    return worst(finding.verdicts.get(deployer, "stable") for finding in shown)
+
+
+def _settings(reached_with: ReachedWith | None) -> set[str]:
+    return {*map(repr, values.leaves(reached_with.values)), *reached_with.api_versions} if reached_with else set()
 
 
 def _what_moves(finding: Finding) -> str:

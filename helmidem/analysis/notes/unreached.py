@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from helmidem.templates.calls import calls_in
-from helmidem.templates.instrumented import InstrumentedChart
 from helmidem.templates.sites import Site
 from helmidem.templates.sources import File, Source
 from helmidem.templates.template_set import TemplateSet
@@ -11,10 +10,6 @@ from helmidem.templates.volatile import FUNCTIONS, Kind
 
 TRY_EXPLORING = "some volatile calls move nothing with these values; --explore looks for values with which they do"
 _SELDOM_HARMLESS: tuple[Kind, ...] = ("draw", "narrow", "clock", "revision")
-
-
-def unreached_note(instrumented: InstrumentedChart, innocent: Sequence[Site]) -> str | None:
-    return idle_calls_note(instrumented.templates, innocent)
 
 
 def idle_calls_note(templates: TemplateSet, innocent: Sequence[Site]) -> str | None:

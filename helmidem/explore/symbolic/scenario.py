@@ -46,6 +46,10 @@ class Scenario:
         both = replace(self, changes={**self.changes, **other.changes})
         return both.with_api_versions([*self.api_versions, *other.api_versions])
 
+    def includes(self, other: "Scenario") -> bool:
+        both = self.joined(other)
+        return both is not None and both.size == self.size
+
     @cached_property
     def at_install(self) -> "Scenario":
         return replace(self, is_upgrade=False) if self.is_upgrade else self
@@ -69,8 +73,7 @@ class Scenario:
 
     @cached_property
     def key(self) -> str:
-        """The same for scenarios that Helm cannot tell apart."""
-        return json.dumps(self.reached_with, sort_keys=True, default=str)
+        return key_of(self.reached_with)
 
     @cached_property
     def _settings(self) -> Any:
@@ -146,6 +149,11 @@ class Scenario:
             case Apply(function, arguments) if functions.is_known(function):
                 return functions.computed(function, [self.result(argument) for argument in arguments])
         return UNKNOWN
+
+
+def key_of(reached_with: ReachedWith) -> str:
+    """The same for scenarios that Helm cannot tell apart."""
+    return json.dumps(reached_with, sort_keys=True, default=str)
 
 
 def non_empty_parts(term: Term) -> tuple[Term, ...]:

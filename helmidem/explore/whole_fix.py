@@ -1,0 +1,63 @@
+"""One fix for the release: that of its own values with those of its features, proven with each feature on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from helmidem import values
+from helmidem.analysis.assess import Assessment
+from helmidem.analysis.tracing.blame import Spots
+from helmidem.explore.trials import Trials
+from helmidem.manifests.compare import compare
+from helmidem.model.findings import ReachedWith
+from helmidem.model.remedy import ValuesFix
+
+
+class Part(NamedTuple):
+    """The values that turn a feature on, and its own fix."""
+
+    reached_with: ReachedWith
+    fix: ValuesFix
+
+
+def whole_fix(own: ValuesFix | None, parts: Sequence[Part], trials: Trials) -> ValuesFix | None:
+    """`own` alone, unless the features' fixes can join it without changing what any one of them renders."""
+    start = own or ValuesFix(settings=(), values={}, stops=frozenset())
+    whole, joined = start, [Part(ReachedWith({}), start)]
+    for part in parts:
+        if values.merge(whole.values, part.fix.values) == values.merge(part.fix.values, whole.values):
+            whole = _together(whole, part.fix)
+            joined.append(part)
+    if whole is start or not all(_holds(whole, start, part, trials) for part in joined):
+        return own
+    return whole
+
+
+def _together(fix: ValuesFix, other: ValuesFix) -> ValuesFix:
+    """A feature that is off has nothing installed to carry over, so those steps stay with its own fix."""
+    paths = {setting.path for setting in fix.settings}
+    return replace(
+        fix,
+        settings=(*fix.settings, *(setting for setting in other.settings if setting.path not in paths)),
+        values=values.merge(fix.values, other.values),
+        stops=fix.stops | other.stops,
+        unchecked=(*fix.unchecked, *other.unchecked),
+        controllers=tuple(dict.fromkeys([*fix.controllers, *other.controllers])),
+        alternatives=(),
+    )
+
+
+def _holds(whole: ValuesFix, own: ValuesFix, part: Part, trials: Trials) -> bool:
+    """With the feature on, the other features' settings change nothing, and nothing that was stopped is back."""
+    switches, api_versions = part.reached_with
+    alone = trials.assessed_with(ReachedWith(values.merge(switches, own.values, part.fix.values), api_versions))
+    together = trials.assessed_with(ReachedWith(values.merge(switches, whole.values), api_versions))
+    if isinstance(alone, str) or isinstance(together, str):
+        return False
+    found = {finding.id for finding in together.findings}
+    return not (found & (own.stops | part.fix.stops) or _differs(alone, together))
+
+
+def _differs(one: Assessment, other: Assessment) -> bool:
+    moving = Spots(spot for culprit in one.culprits.values() for spot in culprit.differences)
+    return not all(map(moving.covering, compare(one.render, other.render)))
