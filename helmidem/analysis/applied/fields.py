@@ -42,7 +42,7 @@ def _defined_schema(resource: Resource, definitions: Sequence[Resource]) -> Sche
         for version in spec["versions"] if isinstance(spec, dict) and isinstance(spec.get("versions"), list) else ():
             found = dig(version, "schema", "openAPIV3Schema")
             is_its_own = f"{resource.group}/{dig(version, 'name')}" == resource.body.get("apiVersion")
-            if is_its_own and isinstance(found, dict) and definition.body["apiVersion"].endswith("/v1"):
+            if is_its_own and isinstance(found, dict) and schema.of_kind(definition):
                 return _as_object(found)
     return None
 

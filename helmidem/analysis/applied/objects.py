@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
+from helmidem.analysis.applied.definitions import outline, without_prose
 from helmidem.analysis.subject import Subject
 from helmidem.deployers import Deployer, deployers_of
 from helmidem.errors import HelmidemError
@@ -12,13 +12,6 @@ from helmidem.manifests.render import Document, Render, Resource
 from helmidem.model.release import DeployerSettings
 
 _DEFINITION = "CustomResourceDefinition"
-_SCHEMA_BLOCK = re.compile(r"^( +)openAPIV3Schema: *\r?\n((?:\1 .*\n|\r?\n)*+)", re.M)
-_PROSE = re.compile(r"""^( +)description: (?:[\w|>]|["'][^"']).*\n(?:\1 .*\n|\r?\n)*+""", re.M)
-# A key with its value on the same line, but for the keywords whose values are free-form.
-_KEYWORD = re.compile(
-    r"^([ -]*+)(?:(?:default|example|rule|message|messageExpression):.*\n(?:\1 .*\n)*+|([^\s:]++): ([^\r\n]+))", re.M
-)
-_EMPTY = ("false", "null", "~", '""', "''", "[]", "{}")
 
 
 def deployed_objects(subject: Subject) -> list[Resource]:
@@ -34,9 +27,9 @@ def objects_in(documents: list[Document]) -> list[Resource]:
     custom_kinds = {resource.kind for resource in resources if schema.of_kind(resource) is None}
     for document in documents:
         if document.kind == _DEFINITION:
-            outline, is_plain = _outline(document.text)
-            defined = {_defined_kind(resource) for resource in outline.resources}
-            resources += (outline if is_plain and not defined & custom_kinds else _concise(document.text)).resources
+            short, is_plain = outline(document.text)
+            is_used = any(_defined_kind(resource) in custom_kinds for resource in short.resources)
+            resources += (short if is_plain and not is_used else without_prose(document.text)).resources
     return [resource for resource in resources if not resource.is_test]
 
 
@@ -64,31 +57,10 @@ def _in_crds_folders(subject: Subject) -> Iterator[Document]:
 def _is_yaml(document: Document) -> bool:
     """A file that is not fails the first install, where Helm says so itself."""
     try:
-        return bool((_outline(document.text)[0] if document.kind == _DEFINITION else document).resources)
+        return bool((outline(document.text).document if document.kind == _DEFINITION else document).resources)
     except HelmidemError:
         return False
 
 
 def _defined_kind(definition: Resource) -> str:
     return str(pointers.resolve(definition.body, "/spec/names/kind"))
-
-
-@lru_cache(maxsize=128)  # each proof of a fix has the same ones
-def _outline(text: str) -> tuple[Document, bool]:
-    """A CRD without its schemas, and whether their text shows that the server keeps every keyword in them."""
-    keywords = schema.named("apiextensions.v1.JSONSchemaProps")["properties"]
-    is_plain = True
-
-    def cut(block: re.Match[str]) -> str:
-        nonlocal is_plain
-        for _, key, value in set(_KEYWORD.findall(_PROSE.sub("", block[2]))):
-            is_unusual = key not in keywords or value.strip() in _EMPTY or value.startswith(("{", "*", "&"))
-            is_plain = is_plain and not (key and is_unusual)
-        return f"{block[1]}openAPIV3Schema: {{}}\n"
-
-    return Document(_SCHEMA_BLOCK.sub(cut, text)), is_plain
-
-
-@lru_cache(maxsize=32)
-def _concise(text: str) -> Document:
-    return Document(_PROSE.sub(r"\1description: left out\n", text))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from helmidem import yamlio
-from helmidem.analysis.applied.fault import Add, Drop, Fault, MakeHook, Move
+from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, MakeHook, Move
 from helmidem.analysis.applied.marks import Written
 from helmidem.analysis.applied.origins import FieldOrigin
 from helmidem.manifests import pointers
@@ -35,6 +35,8 @@ def edits_for(fault: Fault, origin: FieldOrigin, templates: TemplateSet) -> Iter
         yield _added(written, mend)
     elif isinstance(mend, Move):
         yield from _moved(written, fault.pointer, mend.to)
+    elif isinstance(mend, DropEntry):
+        yield from _repetition_deleted(written)
     elif isinstance(mend, MakeHook):
         yield from _made_hook(written)
     elif isinstance(mend, Drop) and mend.while_there_is:
@@ -97,6 +99,17 @@ def _deleted(written: Written, fault: Fault) -> Iterator[Edit]:
     if len(holder) == len(fault.pointers):  # with the line of the map that it leaves empty
         yield Edit(text.rfind("\n", 0, written.line_start - 1) + 1, end, "")
     yield Edit(written.line_start, end, "")
+
+
+def _repetition_deleted(written: Written) -> Iterator[Edit]:
+    """Only where the same text stands earlier under the same conditions, so that no values can miss it."""
+    source, lead = written.source, _lead(written)
+    entry = re.compile(rf".*\n?(?: {{{len(lead)}}}.*\n?)*").match(source.text, written.line_start)
+    if not entry or lead.strip() != "-":
+        return
+    first = source.text.find(entry[0].rstrip())
+    if first < written.line_start and Written(source, first, first).block_around() is written.block_around():
+        yield Edit(*entry.span(), "")
 
 
 def _guarded(written: Written, test: str) -> Iterator[Edit]:

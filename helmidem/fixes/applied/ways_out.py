@@ -66,6 +66,11 @@ def author_edits(assessment: Assessment, findings: Iterable[Finding]) -> dict[st
     return proven
 
 
+def template_edits(assessment: Assessment, finding: Finding) -> list[tuple[str, int, int, str]]:
+    """The proven edit, if there is one, as the file, the span and the new text."""
+    return [(change.file.shown, *change.edit) for change in author_edits(assessment, [finding]).values()]
+
+
 def _open(assessment: Assessment, findings: Iterable[Finding]) -> list[Unsettled]:
     wanted = {finding.id for finding in findings if not finding.ignored}
     return [found for found in unsettled_in(assessment.subject)[0] if found.finding.id in wanted]
