@@ -28,3 +28,9 @@ def test_a_library_reads_its_parents_values():
 def test_a_render_shows_what_the_text_does_not(expression, setting, tmp_path):
     chart(tmp_path, {"templates/a.yaml": manifest("ConfigMap", "a", read=expression, moving=RANDOM)})
     assert unread(tmp_path, set=[setting, "colour=red"]) == ["colour"]
+
+
+def test_merging_all_the_values_does_not_read_each_of_them(tmp_path):
+    merging = '{{- $_ := mergeOverwrite .Values (deepCopy (omit .Values "common")) }}\n'
+    chart(tmp_path, {"templates/a.yaml": merging + manifest("ConfigMap", "a", read="{{ .Values.flavour }}")})
+    assert unread(tmp_path, set=["flavour=mint", "colour=red"]) == ["colour"]

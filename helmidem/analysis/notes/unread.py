@@ -12,7 +12,7 @@ from helmidem.templates.syntax import function_of
 from helmidem.templates.template_set import TemplateSet
 
 _ONLY_TESTS = ("and", "or", "not", "empty", "kindIs", "kindOf", "typeIs", "typeOf", "eq", "ne", "len", "hasKey")
-_HANDS_ON = ("dict", "list", "include", "template", "tpl")
+_HANDS_ON = {"dict", "list", "include", "template", "tpl", "omit", "pick", "set", *reads.PASS_ON}
 _TRIED_AT_MOST = 20
 
 
