@@ -105,7 +105,7 @@ class Search:
 
     def _is_new(self, finding: Finding, scenario: Scenario) -> bool:
         """A refusal is not new because other values put another template in its way first."""
-        if finding.id in self.sightings:
+        if finding.id in self.sightings or _is_about_a_placeholder(finding):
             return False
         earlier = (known.finding for known in self.sightings.values() if scenario.includes(known.scenario))
         return finding.rule != _REFUSED or all(other.message != finding.message for other in earlier)
@@ -124,6 +124,11 @@ class Search:
                     last = self.planner.scenario_for(goal)
                     self.refused[goal] = (last and self._trials.failure(last)) or reason
         return is_mended
+
+
+def _is_about_a_placeholder(finding: Finding) -> bool:
+    """A made-up key that lands in an object is a field that its kind does not have, and no fault of the chart."""
+    return finding.category == "cluster" and any(f"/{PLACEHOLDER}" in field.pointer for field in finding.fields)
 
 
 def _only_switches_on(scenario: Scenario | None) -> bool:

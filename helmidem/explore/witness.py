@@ -87,11 +87,12 @@ class Witnesses:
                 yield goal
 
     def _at_a_glance(self, whole: Sighting, scenario: Scenario) -> Sighting | None:
-        """What is drawn afresh shows in one untouched render: it is not what the pinned copy gives."""
+        """One untouched render is enough where the pinned copy is sure to differ from it in what the call feeds."""
         culprit, untouched = whole.assessment.culprits[whole.finding.id], self._trials.rendered(scenario)
-        if isinstance(untouched, str) or any(site.volatile.kind != "draw" for site in culprit.sites):
+        kinds = {site.volatile.kind for site in culprit.sites}
+        if isinstance(untouched, str) or not (kinds <= {"draw", "clock"} or kinds == {"revision"}):
             return None
-        pinned = self._probe.trial(scenario.at_install).render
+        pinned = self._probe.trial(scenario.at_upgrade if "revision" in kinds else scenario.at_install).render
         moving = Spots(spot for spot, difference in compare(untouched, pinned).items() if difference.after)
         places = {(spot.kind, spot.name, spot.pointer) for spot in culprit.differences if moving.covering(spot)}
         fields = tuple(field for field in whole.finding.fields if (field.kind, field.name, field.pointer) in places)
