@@ -159,5 +159,5 @@ def test_a_customizations_kustomization_runs_over_helms_output(monkeypatch):
 def test_fix_edits_fleet_yaml():
     mesh_chart("mesh")
     write(".", {"mesh/fleet.yaml": "helm:\n  releaseName: mesh  # mine\n"})
-    diff = helmidem("fix", ".").stdout
+    diff = helmidem("fix", ".", "--supply", "tls.issuerRef.name=mine").stdout
     assert "+++ b/mesh/fleet.yaml" in diff and "+  values:" in diff

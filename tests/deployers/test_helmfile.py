@@ -9,7 +9,7 @@ from helmidem import yamlio
 from tests.support.gitops import deployed, mesh_chart, save
 from tests.support.passed_over import passed_over
 from tests.support.programs import program
-from tests.support.run import checked, helmidem, write
+from tests.support.run import checked, helmidem, report, write
 
 
 def test_set_beats_values_in_their_order(echo, helmfile, helm):
@@ -217,7 +217,7 @@ def test_a_strangers_helmfile_is_not_run(helmfile):
     assert "--untrusted" in entry.reason and not Path("ran").exists()
 
 
-def test_an_excluded_helmfile_is_not_run_through_another(helmfile):
+def test_an_excluded_helmfile_is_not_run_through_another(echo, helmfile):
     write(
         ".",
         {
@@ -226,7 +226,7 @@ def test_an_excluded_helmfile_is_not_run_through_another(helmfile):
             "vendor/part.yaml.gotmpl": 'releases: [] {{ exec "touch" (list "ran") }}',
         },
     )
-    assert "is excluded" in helmidem("check", ".").stdout and not Path("vendor/ran").exists()
+    assert "is excluded" in report("check", ".")["passed_over"][0]["reason"] and not Path("vendor/ran").exists()
 
 
 def test_a_patched_release_is_built_from_its_real_chart(server, helmfile, monkeypatch):
@@ -250,4 +250,4 @@ def test_encrypted_secrets_get_made_up_text(echo, helmfile):
 def test_fix_gives_a_release_its_first_values(helmfile):
     mesh_chart("mesh")
     write(".", {"helmfile.yaml": "releases:\n  - name: mesh\n    chart: ./mesh\n"})
-    assert "+    values:\n+      - tls:" in helmidem("fix", ".").stdout
+    assert "+    values:\n+      - tls:" in helmidem("fix", ".", "--supply", "tls.issuerRef.name=mine").stdout
