@@ -14,7 +14,7 @@ from helmidem.charts.load import load
 from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, LimitError, ProgramError, RefusedError
 from helmidem.helm.program import Helm
-from helmidem.logins import without_login as without_login
+from helmidem.logins import without_login
 from helmidem.model.release import Remote, RenderSpec
 
 _LOOPBACK_REGISTRY = re.compile(r"oci://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?/")

@@ -1,15 +1,15 @@
 """Argo CD ApplicationSets, as the Applications that they generate."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem import values, yamlio
 from helmidem.inputs import argocd, go_templates
 from helmidem.inputs.builder import ReleaseBuilder, builder_of
+from helmidem.inputs.clusters import OWN_CLUSTER
 from helmidem.inputs.documents import DeployerObject
 from helmidem.inputs.generators import LIST_CLUSTERS, Generators, Parameters, flattened
 from helmidem.inputs.moving_values import moved_between
@@ -19,8 +19,6 @@ from helmidem.inputs.yaml_node import YamlNode
 from helmidem.model.release import (
     Found,
     PassedOver,
-    Release,
-    ToCheck,
     Unreadable,
     ValuesTarget,
     release_in,
@@ -29,6 +27,17 @@ from helmidem.model.release import (
 
 _UNDER = ("spec", "template")
 _EDIT_BY_HAND = "an ApplicationSet generates this release; add the fix to its template, or to a values file it names"
+_OWN_CLUSTER_HAS_NO_LABELS = (
+    "it also selects Argo CD's own cluster, and cannot be read without that one's labels; "
+    "list `in-cluster` under `clusters` in .helmidem.yaml, or give the generator a selector"
+)
+
+
+class _Application(NamedTuple):
+    """The template, filled in with one set of parameters."""
+
+    body: Mapping[str, Any]
+    on_assumed_cluster: bool  # Argo CD's own, for which no Secret is known
 
 
 def readings(context: Context) -> Iterator[Reading]:
@@ -66,19 +75,16 @@ class _Expansion:
         self.names_a_chart = bool(patch or argocd.sources_of(template["spec"]))
         if not sources and not patch:
             return
-        needed = go_templates.runs_needed(json.dumps(self._document.spec.map)) if self._is_go else range(1)
+        texts = "\n".join(flattened(self._document.spec.map).values())
+        needed = go_templates.runs_needed(texts) if self._is_go else range(1)
         runs = [self._applications(template, patch, run) for run in needed]
-        found = [item for bodies in zip(*runs, strict=False) for item in self._releases_of(template, bodies)]
+        found = [item for versions in zip(*runs, strict=False) for item in self._releases_of(template, versions)]
         yield from found
+        if self.generators.lacks_clusters and found:
+            return
         # With parameters missing, a folder that holds no chart may not be the folder that is meant.
         paths_vary = bool(patch) or any("{{" in source["path"].text for source in sources)
-        is_told = self.generators.lacks_clusters and bool(found)
-        if (
-            self._builder.unresolved
-            and not is_told
-            and paths_vary
-            and all(isinstance(item, PassedOver) for item in found)
-        ):
+        if self._builder.unresolved and paths_vary and all(isinstance(item, PassedOver) for item in found):
             self._builder.failure = "there is no telling which charts it installs"
         elif self.generators.chose_clusters and not runs[0]:
             yield self.passed_over(
@@ -101,16 +107,19 @@ class _Expansion:
             template = replace(template, value=values.merge(template.map, *stated))
         return template
 
-    def _applications(self, template: YamlNode, patch: str, run: int) -> list[dict[str, Any]]:
+    def _applications(self, template: YamlNode, patch: str, run: int) -> list[_Application]:
         self._run = run
-        filled = self._fill([template.map, patch], self.generators.parameters(self._generator))
-        name = f"{template.file}: templatePatch"
-        return [YamlNode(merged(body, yamlio.load(text, name) or {}), template.file).map for body, text in filled]
+        sets, applications = self.generators.parameters(self._generator), []
+        for parameters, (body, patch_text) in zip(sets, self._fill([template.map, patch], sets), strict=True):
+            patched = merged(body, yamlio.load(patch_text, f"{template.file}: templatePatch") or {})
+            on_own_cluster = self.generators.assumed_own_cluster and parameters.get("server") == OWN_CLUSTER.server
+            applications.append(_Application(YamlNode(patched, template.file).map, on_own_cluster))
+        return applications
 
-    def _releases_of(self, template: YamlNode, bodies: Sequence[Mapping[str, Any]]) -> Iterator[Found]:
-        """`bodies` has one Application, as each run of the templates made it."""
-        so_far = self._builder.release()
-        root = replace(template, value={**bodies[0], "kind": self._document.kind})
+    def _releases_of(self, template: YamlNode, versions: Sequence[_Application]) -> Iterator[Found]:
+        """`versions` has one Application, as each run of the templates made it."""
+        so_far, first = self._builder.release(), versions[0]
+        root = replace(template, value={**first.body, "kind": self._document.kind})
         application = replace(
             self._document, root=root, read_from=tuple(self._builder.read_from), unresolved=so_far.unresolved
         )
@@ -120,33 +129,20 @@ class _Expansion:
         for item in argocd.releases(application, self._builder.context, _UNDER):
             if isinstance(item, PassedOver):
                 yield item
-            elif passed_over := self._without_a_cluster(item, so_far, lost_namespace):
-                yield passed_over
+                continue
+            release = release_in(item)
+            is_senseless = lost_namespace or isinstance(item, Unreadable) or "{{" in release.name + release.namespace
+            if self.generators.lacks_clusters and is_senseless:
+                yield self.for_want_of_clusters()
+            elif first.on_assumed_cluster and (is_senseless or release.unresolved != so_far.unresolved):
+                yield self.passed_over(_OWN_CLUSTER_HAS_NO_LABELS)
             else:
-                release = release_in(item)
-                target = release.values_target
-                if not target or target.file == str(template.file):
-                    target = ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND)
                 yield with_changes(
                     item,
                     notes=tuple(dict.fromkeys(so_far.notes + release.notes)),
-                    moving_values=moved_between([flattened(body) for body in bodies]),
-                    values_target=target,
+                    moving_values=moved_between([flattened(version.body) for version in versions]),
+                    values_target=_outside(template, release.values_target),
                 )
-
-    def _without_a_cluster(self, item: ToCheck, so_far: Release, lost_namespace: bool) -> PassedOver | None:
-        """In place of a release that makes no sense without the labels and annotations of a real cluster."""
-        release = release_in(item)
-        is_senseless = lost_namespace or isinstance(item, Unreadable) or "{{" in release.name + release.namespace
-        if self.generators.lacks_clusters and is_senseless:
-            return self.for_want_of_clusters()
-        is_partial = is_senseless or release.unresolved != so_far.unresolved
-        if self.generators.assumed_own_cluster and not release.cluster and is_partial:
-            return self.passed_over(
-                "it also selects Argo CD's own cluster, and cannot be read without that one's labels; "
-                "list `in-cluster` under `clusters` in .helmidem.yaml, or give the generator a selector"
-            )
-        return None
 
     def _fill(self, tree: Any, sets: Sequence[Parameters]) -> list[Any]:
         if not self._is_go:
@@ -161,6 +157,13 @@ class _Expansion:
         jobs = [go_templates.Job(text, parameters) for parameters in sets for text in texts]
         results = iter(go_templates.evaluate(self._builder.context.session.helm, jobs, self._run))
         return [_mapped(tree, lambda _: next(results)) for _ in sets]
+
+
+def _outside(template: YamlNode, target: ValuesTarget | None) -> ValuesTarget:
+    """A values file may be edited. The template serves other Applications too."""
+    if target and target.file != str(template.file):
+        return target
+    return ValuesTarget(str(template.file), template.line, refusal=_EDIT_BY_HAND)
 
 
 def _mapped(tree: Any, change: Callable[[str], str]) -> Any:

@@ -1,7 +1,6 @@
 """A release from the arguments of one `helm_release`, as Terraform's Helm provider installs it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +11,7 @@ from helmidem.inputs.builder import ReleaseBuilder
 from helmidem.inputs.reader import Context
 from helmidem.inputs.terraform.unknown import FileText, Unknown, as_text, made_up, unknown_from
 from helmidem.inputs.yaml_node import YamlNode
-from helmidem.model import DEFAULT_NAMESPACE, Remote, ValueInput
+from helmidem.model import Remote, ValueInput
 from helmidem.model.release import DeployerSettings, Found, PassedOver, ValuesTarget
 from helmidem.wording import some_of
 
@@ -48,10 +47,7 @@ def release_of(resource: HelmRelease, context: Context) -> Found:
             _read(resource, builder)
         except (TypeError, KeyError, AttributeError):
             raise HelmidemError("an argument is missing or of the wrong type; run `terraform validate`") from None
-    if builder.failure:
-        return _passed_over(resource, builder.failure)
-    release = builder.release()
-    return replace(release, namespace=_text(resource, "namespace") or DEFAULT_NAMESPACE)
+    return _passed_over(resource, builder.failure) if builder.failure else builder.release()
 
 
 def hangs_on(unknown: Unknown, advice: str = SHOW_PLAN) -> str:
@@ -69,8 +65,9 @@ def _text(resource: HelmRelease, name: str) -> str:
 
 def _read(resource: HelmRelease, builder: ReleaseBuilder) -> None:
     arguments = resource.arguments
+    builder.set(name=as_text(arguments["name"]), namespace=_text(resource, "namespace"))
     # Each root module has a provider of its own, so there is no telling that two share a cluster.
-    builder.set(name=as_text(arguments["name"]), variant=resource.variant, cluster=f"terraform:{resource.root}")
+    builder.set(variant=resource.variant, cluster=f"terraform:{resource.root}")
     builder.read_from += resource.read_from
     builder.notes += resource.notes
     builder.hide(list(resource.secrets))
