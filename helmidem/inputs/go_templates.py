@@ -11,7 +11,8 @@ from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError, ProgramError
 from helmidem.helm.program import Helm
-from helmidem.model import Release
+from helmidem.model import Release, ValueInput
+from helmidem.redact import redact
 from helmidem.templates.volatile import FUNCTIONS, OFFLINE
 
 _TEMPLATE = b"""
@@ -55,6 +56,8 @@ def evaluate(helm: Helm, jobs: Sequence[Job], run: int = 0) -> list[str]:
         output = helm.template(Release(chart="templates"), pack(Chart(chart)))
     except ProgramError as error:  # the start of Helm's message quotes the whole template, values and all
         reason = re.split(r"template: gotpl:[\d:]+|gotpl:[\d:]+", str(error))[-1]
+        data = ValueInput("--values", "data", json.dumps({"jobs": [job.data for job in jobs]}).encode())
+        reason = redact(reason, Release(chart="templates", values=(data,)))
         raise HelmidemError(f"cannot evaluate a Go template: {' '.join(reason.split())}") from None
     return [base64.b64decode(result).decode(errors="replace") for result in yamlio.load(output)["results"]]
 

@@ -200,7 +200,6 @@ def test_where_a_fix_goes(echo, helmfile):
     write(".", {"v.yaml": "a: 1", "v.yaml.gotmpl": "a: 1"})
     layers = [[], ["v.yaml", {"a": 1}], [{"a": 1}, "v.yaml"], ["v.yaml.gotmpl"]]
     releases = [{"name": f"r{index}", "chart": "charts/echo", "values": own} for index, own in enumerate(layers)]
-    del releases[0]["values"]
     save("helmfile.yaml", {"releases": releases})
     *edited, refused = (found.release.values_target for found in deployed("."))
     assert [(target.file, target.at, target.refusal) for target in edited] == [

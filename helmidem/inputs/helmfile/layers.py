@@ -131,7 +131,7 @@ def _target(entry: YamlNode, builder: ReleaseBuilder) -> ValuesTarget:
         file = _file_of(layers[-1], entry)
         if file and _is_plain(file, builder.context):
             return builder.target_file(file)
-    elif written and written["values"].value == entry["values"].value:
+    elif written and (written["values"].value or []) == (entry["values"].value or []):
         index = max(len(layers) - 1, 0)
         return ValuesTarget(str(entry.file), written.line, (*written.keys, "values", index))
     refusal = f"its last values are not plain YAML; add the fix as the last entry of `values` for {entry['name'].text}"
