@@ -76,17 +76,8 @@ class Boundary:
         return files.read(self.follow(path), what)
 
     def entries(self, folder: PathLike) -> list[Path]:
-        """What a search may look at in a folder, in order of name. `refused_entries` has what it must mention."""
+        """What a search may look at in a folder, in order of name."""
         return [entry for entry in _listing(self.follow(folder)) if self.admits(entry) and not self.excludes(entry)]
-
-    def refused_entries(self, folder: PathLike) -> Iterator[tuple[Path, RefusedError]]:
-        """The links in a folder that lead out of the repository."""
-        for entry in _listing(self.follow(folder)) if self.untrusted else ():
-            try:
-                if entry.is_symlink() and not self.excludes(entry):
-                    self.follow(entry)
-            except RefusedError as refusal:
-                yield entry, refusal
 
     def glob(self, pattern: str, folder: Path) -> list[Path]:
         """What a shell's pattern matches, with `**`. It does not look behind a link that may not be followed."""

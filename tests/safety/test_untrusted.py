@@ -173,6 +173,13 @@ def test_what_reaches_nothing_outside(files, repository):
     assert OUTSIDE not in shown(untrusted=True)
 
 
+def test_a_chart_at_the_top_cannot_read_gits_files(repository):
+    chart(
+        repository, {"templates/a.yaml": manifest("ConfigMap", 'n-{{ .Files.Get ".git/text" }}', v="{{ randAlpha 8 }}")}
+    )
+    assert OUTSIDE not in shown(untrusted=True)
+
+
 def test_without_git_the_named_folder_is_the_repository(repository, monkeypatch):
     plant(repository, WAYS_OUT["link-as-values"])
     (repository / ".git").rename(repository / ".was-git")
