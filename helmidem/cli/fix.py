@@ -11,6 +11,7 @@ from helmidem.cli import flags
 from helmidem.cli.output import helm_options, print_report
 from helmidem.cli.progress import progress_bar
 from helmidem.editing import plan as plans
+from helmidem.editing.authored import plan_for_charts
 from helmidem.editing.deployed import plan_for
 from helmidem.gate.run import run_in, session_for
 from helmidem.model import FailOn
@@ -31,6 +32,7 @@ def _supply(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> di
 @flags.release_flags
 @flags.explore_flag
 @click.option("--write", is_flag=True, help="Make the edits. Without it, stdout is the diff alone.")
+@click.option("--templates", is_flag=True, help="Edit the chart, not its values.")
 @click.option("--supply", multiple=True, metavar="PATH=VALUE", callback=_supply, help="Yours, for a placeholder.")
 @click.option("--script", type=click.Path(dir_okay=False), help="Write the script that keeps installed secrets.")
 @click.option("--rehearse", is_flag=True, help="First try it all on a throwaway API server.")
@@ -43,6 +45,7 @@ def _supply(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> di
 @helm_options
 def fix(
     write: bool,
+    templates: bool,
     supply: dict[str, str],
     script: str | None,
     rehearse: bool,
@@ -55,10 +58,15 @@ def fix(
     Exits with 0 if nothing is left to fix, 1 if something is (a diff that was not written included), and 2 if
     something could not be checked.
     """
+    if templates and (supply or script):
+        raise click.UsageError("--supply and --script are for an edit of values, and --templates edits the chart")
     request = flags.request_of(shared)
-    with session_for(request, flags.options_of(shared)) as session:
+    with session_for(request, flags.options_of(shared, fix=not templates)) as session:
         checked = run_in(session, request, progress_bar)
-        plan = plan_for(checked, session, request, supply, rehearse=rehearse)
+        if templates:
+            plan = plan_for_charts(checked, session, request, rehearse=rehearse)
+        else:
+            plan = plan_for(checked, session, request, supply, rehearse=rehearse)
     fail_on = fail_on or request.config.fail_on or "error"
     written = write and not plan.has_failed_rehearsal
     script = _write_script(plan, script)  # first: once the files are edited, no run can make it any more

@@ -64,5 +64,5 @@ def _rehearsed(proposal: Proposal, session: Session, supply: Supply) -> Proposal
     from helmidem.rehearsal.rehearse import rehearse  # it loads cryptography and TLS
 
     rehearsal = rehearse(session, edit.release, with_supply(edit.fix, supply))
-    proposal = proposal._replace(edit=replace(edit, fix=replace(edit.fix, rehearsal=rehearsal)))
+    proposal = proposal._replace(edit=replace(edit, rehearsal=rehearsal))
     return proposal if rehearsal.passed else proposal.stopped_by(RehearsalFailed())

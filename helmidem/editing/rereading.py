@@ -7,6 +7,7 @@ from pathlib import Path
 
 from helmidem import files, values
 from helmidem.boundary import Boundary, repository_root
+from helmidem.charts.tree import Chart
 from helmidem.editing.working_copy import WorkingCopy
 from helmidem.errors import HelmidemError
 from helmidem.gate import config
@@ -62,6 +63,13 @@ class Rereading:
                     return self._all_in(select(request, session))
                 except HelmidemError:  # the configuration excludes them all
                     return []
+
+    def chart_of(self, release: Release) -> Chart:
+        """The release's chart as it is in the copy."""
+        path = release.path and self._copy.place_of(release.path)
+        chart = self._session.fetcher.chart_of(replace(release, path=path))
+        chart.as_on_disk = False  # so that Helm is given this one, and not the user's
+        return chart
 
     def outcomes(self) -> list[Outcome]:
         with self._copy.entered():

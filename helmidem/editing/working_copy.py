@@ -43,6 +43,10 @@ class WorkingCopy:
         place.parent.mkdir(parents=True, exist_ok=True)
         place.write_bytes(content)
 
+    def place_of(self, path: str) -> str:
+        """The full path of a file's copy."""
+        return str(self._mirror(self._cwd / path))
+
     def path_to(self, path: str | os.PathLike[str]) -> str:
         """What to call a file of the user's while the copy is entered."""
         return str(self._mirror(Path(path))) if Path(path).is_absolute() else os.fspath(path)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from helmidem.model.fix import Rehearsal
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import Release
 from helmidem.model.remedy import Setting, SettingPath, ValuesFix
@@ -21,6 +22,11 @@ class FileEdit(NamedTuple):
 @dataclass(frozen=True)
 class NothingHelps:
     """No value stops a finding, and no rule may hide one."""
+
+
+@dataclass(frozen=True)
+class NoPatch:
+    """No change to the chart is known that stops a finding."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,9 @@ class RehearsalFailed:
     """The fix holds in renders, and not on an API server."""
 
 
-Obstacle = NothingHelps | NoValuesFile | Refused | Shared | Unsupplied | Overridden | NotProven | RehearsalFailed
+Obstacle = (
+    NothingHelps | NoPatch | NoValuesFile | Refused | Shared | Unsupplied | Overridden | NotProven | RehearsalFailed
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +88,11 @@ class ReleaseEdit:
     outcome: Outcome
     fix: ValuesFix | None = None  # placeholders stay in it, since what the user supplied for them may be secret
     hides: bool = False  # it adds ignoreDifferences rules
+    patches_chart: bool = False  # `fix` then holds the values that some deployers still need
+    cautions: tuple[str, ...] = ()  # for the chart's author
     files: tuple[str, ...] = ()
     proof: Outcome | None = None  # the release as it is read from the edited files
+    rehearsal: Rehearsal | None = None
     obstacle: Obstacle | None = None  # with one, nothing is edited
 
     @property
@@ -104,7 +115,7 @@ class Plan:
 
     @property
     def has_failed_rehearsal(self) -> bool:
-        return any(edit.fix and edit.fix.rehearsal and not edit.fix.rehearsal.passed for edit in self.releases)
+        return any(edit.rehearsal and not edit.rehearsal.passed for edit in self.releases)
 
     @property
     def fixes_to_deploy(self) -> list[tuple[Release, ValuesFix]]:

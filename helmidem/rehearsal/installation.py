@@ -19,13 +19,11 @@ _LEAST_SECONDS = 300  # an install takes longer than the render that --timeout i
 class Installation:
     """Runs Helm and kubectl so that they can reach the throwaway server alone."""
 
-    def __init__(self, server: Server, helm: Helm, chart: Chart, release: Release) -> None:
+    def __init__(self, server: Server, helm: Helm, release: Release) -> None:
         self._server = server
         self._helm = helm
         self._release = release
         self._folder = helm.new_folder()
-        self._archive = self._folder / "chart.tgz"
-        self._archive.write_bytes(pack(chart))
         self._seconds = max(helm.runner.timeout, _LEAST_SECONDS)
         # Flags, and not only variables: a program on PATH may be a wrapper that names a kubeconfig of its own.
         self._helm_flags = [f"--kubeconfig={server.kubeconfig}", f"--kube-context={CONTEXT}"]
@@ -37,11 +35,11 @@ class Installation:
             "HELM_DRIVER": "secret",
         }
 
-    def install(self, release: Release) -> None:
-        self._deploy("install", release)
+    def install(self, chart: Chart, release: Release) -> None:
+        self._deploy("install", chart, release)
 
-    def upgrade(self, release: Release) -> None:
-        self._deploy("upgrade", release, "--reset-values")
+    def upgrade(self, chart: Chart, release: Release) -> None:
+        self._deploy("upgrade", chart, release, "--reset-values")
 
     def run_script(self, script: str, variables: Mapping[str, str]) -> None:
         programs = self._folder / "bin"
@@ -64,10 +62,12 @@ class Installation:
     def live(self, body: dict[str, Any]) -> Any:
         return self._server.api.live(body, self._release.namespace)
 
-    def _deploy(self, action: str, release: Release, *flags: str) -> None:
-        given = values_flags(release.values, self._helm.new_folder())
+    def _deploy(self, action: str, chart: Chart, release: Release, *flags: str) -> None:
+        folder = self._helm.new_folder()
+        (folder / "chart.tgz").write_bytes(pack(chart))
+        given = values_flags(release.values, folder)
         with finishing_jobs(self._server.api):
-            self._run_helm(action, *flags, *given, "--", release.name, str(self._archive))
+            self._run_helm(action, *flags, *given, "--", release.name, str(folder / "chart.tgz"))
 
     def _run_helm(self, action: str, *arguments: str) -> str:
         flags = [*self._helm_flags, f"--namespace={self._release.namespace}"]

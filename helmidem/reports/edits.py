@@ -8,6 +8,7 @@ from typing import Any, assert_never
 
 from helmidem.model import Finding, Fix, Release
 from helmidem.model.edits import (
+    NoPatch,
     NothingHelps,
     NotProven,
     NoValuesFile,
@@ -20,12 +21,12 @@ from helmidem.model.edits import (
     Unsupplied,
 )
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Role, Setting, setting_name
+from helmidem.model.remedy import Remedy, Role, Setting, setting_name
 from helmidem.reports import json
 from helmidem.reports.build import release_report_of
 from helmidem.reports.build_fix import fix_of
 from helmidem.reports.fix_words import fix_in_brief, fix_yaml
-from helmidem.reports.phrases import title
+from helmidem.reports.phrases import grouped_verdicts, title
 from helmidem.reports.rehearsal import rehearsal_lines
 from helmidem.wording import counted, joined, some_of
 
@@ -69,10 +70,11 @@ def _closing(plan: Plan, written: bool) -> str:
 
 
 def _edit_text(edit: ReleaseEdit, written: bool, script: str | None) -> str:
-    lines = [*_what_happened(edit, written)]
-    if edit.fix and edit.fix.rehearsal:
-        lines += rehearsal_lines(edit.fix.rehearsal)
-    if (fix := _shown_fix(edit)) and not isinstance(edit.obstacle, NotProven | RehearsalFailed):
+    lines = list(_patch_lines(edit, written) if edit.patches_chart else _what_happened(edit, written))
+    if edit.rehearsal:
+        lines += rehearsal_lines(edit.rehearsal)
+    is_sound = not isinstance(edit.obstacle, NotProven | RehearsalFailed)
+    if is_sound and not edit.patches_chart and (fix := _shown_fix(edit)):
         lines += _before_deploying(fix, script)
     return f"{title(edit.release)}\n" + indent("\n".join(lines), "  ")
 
@@ -111,6 +113,28 @@ def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
         yield f"left: {findings_in_brief(left)}"
 
 
+def _patch_lines(edit: ReleaseEdit, written: bool) -> Iterator[str]:
+    if edit.obstacle:
+        yield f"not edited: {_reason(edit)}"
+    else:
+        yield f"{'edited' if written else 'to edit'}: {some_of(edit.files)} (proven on a copy)"
+    if edit.proof is None or not (edit.obstacle is None or isinstance(edit.obstacle, NoPatch)):
+        return
+    verdicts = release_report_of(edit.proof).verdicts
+    yield "as it is:" if edit.obstacle else "with this edit, and the same values:"
+    groups = grouped_verdicts(verdicts)
+    yield from (f"  {names:{max(len(names) for names, _ in groups)}}   {words}" for names, words in groups)
+    others = [name for name, verdict in verdicts.items() if verdict != "stable"]
+    if others and (fix := fix_of(replace(edit.proof, remedy=Remedy(edit.fix)))):
+        yield f"under {joined(others)}, these values {'make it idempotent' if fix.complete else 'stop part of it'}:"
+        yield indent(fix_yaml(fix), "  ").rstrip()
+        yield from (f"needs {need}" for need in fix.needs)
+        yield from (f"still moves: {left}" for left in fix.leaves)
+    elif left := _open(edit.proof):
+        yield f"left: {findings_in_brief(left)}"
+    yield from (f"note: {caution}" for caution in edit.cautions)
+
+
 def _reason(edit: ReleaseEdit) -> str:
     obstacle = edit.obstacle
     assert obstacle is not None
@@ -118,6 +142,8 @@ def _reason(edit: ReleaseEdit) -> str:
         case NothingHelps():
             left = findings_in_brief(_open(edit.outcome))
             return f"no value was found that stops {left}; `helmidem check` says more, and --templates edits the chart"
+        case NoPatch():
+            return f"no change to the chart is known for {findings_in_brief(_open(edit.outcome))}"
         case NoValuesFile():
             return (
                 "it has no values file. Name yours with -f FILE (it may be empty), or edit the chart with --templates"
@@ -176,7 +202,8 @@ def _before_deploying(fix: Fix, script: str | None) -> Iterator[str]:
 
 def _shown_fix(edit: ReleaseEdit) -> Fix | None:
     """The one that was chosen and rehearsed, which may be an alternative of the check's."""
-    return fix_of(replace(edit.outcome, remedy=edit.outcome.remedy._replace(fix=edit.fix)))
+    fix = edit.outcome.remedy.fix if edit.patches_chart else edit.fix
+    return fix_of(replace(edit.outcome, remedy=Remedy(fix and replace(fix, rehearsal=edit.rehearsal))))
 
 
 def _open(outcome: Outcome) -> list[Finding]:

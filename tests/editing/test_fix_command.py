@@ -122,12 +122,12 @@ def test_an_operators_resource():
     assert data("mesh.yaml", "spec", "auth", "existingSecret")
 
 
-@pytest.mark.parametrize(("values", "file"), [(["own.yaml"], "own.yaml"), ([], "helmfile.yaml")])
+@pytest.mark.parametrize(("values", "file"), [({"values": ["own.yaml"]}, "own.yaml"), ({}, "helmfile.yaml")])
 def test_a_helmfile(values, file, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(program("helmfile")).parent), prepend=":")
     web_chart()
     write(".", {"own.yaml": "a: 1\n"})
-    save("helmfile.yaml", {"releases": [{"name": "web", "chart": "./charts/web", "values": values}]})
+    save("helmfile.yaml", {"releases": [{"name": "web", "chart": "./charts/web", **values}]})
     assert fixes("helmfile.yaml") == [file]
 
 

@@ -106,7 +106,9 @@ def test_a_key_that_is_copied_from_the_wrong_place(server, tmp_path):
         keys = {"password": secret.keys["password"]._replace(key="user")}
         return replace(fix, carry_over=replace(fix.carry_over, secrets=(secret._replace(keys=keys),)))
 
-    chart = web_chart(tmp_path / "web", {"templates/secret.yaml": SECRET.replace("data:", "data:\n      user: bWU=")})
+    chart = web_chart(
+        tmp_path / "web", {"templates/secret.yaml": SECRET.replace("password:", "user: bWU=\n      password:")}
+    )
     done = rehearsed(server, chart, from_the_user_key)
     assert "gets another value for PASSWORD" in failures(done)[steps.CREDENTIALS]
 
@@ -130,3 +132,10 @@ def test_a_failed_rehearsal_writes_nothing_and_leaves_the_users_kubeconfig_alone
     assert (tmp_path / "values.yaml").read_text() == "a: 1\n"
     assert not (tmp_path / "keep.sh").exists()
     assert cluster.kubectl("get", "secrets,deployments", "-n", namespace, "-o", "name").stdout == ""
+
+
+def test_an_upgrade_to_a_patched_chart_keeps_the_password(tmp_path):
+    web_chart(tmp_path / "web")
+    done = helmidem("fix", "web", "--templates", "--deployer", "helm", "--rehearse", "--write", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert f"{steps.CREDENTIALS}: 1 credential" in done.stderr

@@ -1,0 +1,118 @@
+"""Edits for a chart's author: to its templates, its values.yaml and its schema."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from helmidem import files
+from helmidem.deployers import worst
+from helmidem.editing.proof import is_checked, open_findings, same_release
+from helmidem.editing.rereading import Rereading
+from helmidem.errors import HelmidemError
+from helmidem.failures import failure_of
+from helmidem.fixes.supplied import with_last_values
+from helmidem.fixes.templates.whole_chart import patch_chart
+from helmidem.gate.request import Request
+from helmidem.gate.run import GateResult
+from helmidem.guarded import with_chart_files
+from helmidem.model import Release
+from helmidem.model.edits import FileEdit, NoPatch, NotProven, Plan, Refused, RehearsalFailed, ReleaseEdit
+from helmidem.model.outcome import Outcome
+from helmidem.reports.build import release_report_of
+from helmidem.session import Session
+
+
+def plan_for_charts(checked: GateResult, session: Session, request: Request, *, rehearse: bool = False) -> Plan:
+    outcomes = checked.outcomes
+    unstable = [outcome for outcome in outcomes if open_findings(outcome) and is_checked(outcome)]
+    if not unstable:
+        return Plan(report=checked.report, outcomes=outcomes)
+    patcher = _Patcher(session, Rereading(session, request, [outcome.release for outcome in outcomes]))
+    edits = patcher.proven([patcher.patch(outcome) for outcome in unstable], outcomes)
+    if rehearse:
+        edits = [edit if edit.obstacle else patcher.rehearsed(edit) for edit in edits]
+    # Releases may share a chart's files, so a patch that fails for one of them is made for none.
+    if any(isinstance(edit.obstacle, NotProven | RehearsalFailed) for edit in edits):
+        held_back = Refused("a patch failed for another release; run this on one chart at a time")
+        edits = [replace(edit, obstacle=edit.obstacle or held_back) for edit in edits]
+        return Plan(report=checked.report, outcomes=outcomes, releases=edits)
+    return Plan(report=checked.report, outcomes=outcomes, releases=edits, files=patcher.file_edits())
+
+
+class _Patcher:
+    """Patches the charts in the copy. Each release sees its chart as those before it left it."""
+
+    def __init__(self, session: Session, rereading: Rereading) -> None:
+        self._session, self._rereading = session, rereading
+        self._contents: dict[str, bytes] = {}
+
+    def patch(self, outcome: Outcome) -> ReleaseEdit:
+        release = outcome.release
+        edit = ReleaseEdit(outcome=outcome, patches_chart=True)
+        if not (release.path and Path(release.path).is_dir()):
+            return replace(edit, obstacle=Refused("its chart is not a folder on disk; run this on the chart's source"))
+        for variant in _variants(outcome):
+            try:
+                chart = self._rereading.chart_of(variant)
+                patch = patch_chart(self._session.helm, chart, with_chart_files(variant, chart))
+            except HelmidemError as error:
+                return replace(edit, obstacle=Refused(failure_of(variant, error)))
+            self._contents |= {_real(Path(release.path, file.file)): file.new for file in patch.files}
+            self._rereading.put(self._contents)
+            edit = replace(edit, fix=patch.fix, cautions=tuple(dict.fromkeys([*edit.cautions, *patch.cautions])))
+        return edit
+
+    def proven(self, edits: Sequence[ReleaseEdit], outcomes: Sequence[Outcome]) -> list[ReleaseEdit]:
+        """With one more for each release that had no finding and is now worse off."""
+        after = self._rereading.outcomes() if self._contents else outcomes
+        judged = []
+        for outcome in filter(is_checked, outcomes):
+            edit = next((edit for edit in edits if edit.outcome is outcome), None)
+            proof = same_release(outcome.release, after)
+            if proof is None or _is_worse(outcome, proof):
+                judged.append(ReleaseEdit(outcome=outcome, patches_chart=True, obstacle=NotProven(proof)))
+            elif edit and edit.obstacle:
+                judged.append(edit)
+            elif edit:
+                own = self._files_of(outcome.release)
+                judged.append(replace(edit, proof=proof, files=own, obstacle=None if own else NoPatch()))
+        return judged
+
+    def rehearsed(self, edit: ReleaseEdit) -> ReleaseEdit:
+        from helmidem.rehearsal.rehearse import rehearse_patch  # it loads cryptography and TLS
+
+        rehearsal = rehearse_patch(self._session, edit.outcome, self._rereading.chart_of(edit.release))
+        return replace(edit, rehearsal=rehearsal, obstacle=None if rehearsal.passed else RehearsalFailed())
+
+    def file_edits(self) -> list[FileEdit]:
+        return [
+            FileEdit(file, files.read(file) if Path(file).exists() else None, content)
+            for file, content in sorted(self._contents.items())
+        ]
+
+    def _files_of(self, release: Release) -> tuple[str, ...]:
+        """Also those that were patched for another release of the same chart."""
+        chart = self._rereading.chart_of(release)
+        own = {_real(Path(release.path or "", part.shown, name)) for part in chart.walk() for name in part.files}
+        return tuple(sorted(own & self._contents.keys()))
+
+
+def _variants(outcome: Outcome) -> Iterator[Release]:
+    """The release with the values under which exploring found more; last, as it is."""
+    release, seen = outcome.release, []
+    for finding in open_findings(outcome):
+        if (reached := finding.reached_with) and reached not in seen:
+            seen.append(reached)
+            apis = (*release.api_versions, *reached.api_versions)
+            yield replace(with_last_values(release, reached.values), api_versions=apis)
+    yield release
+
+
+def _is_worse(before: Outcome, after: Outcome) -> bool:
+    old, new = (release_report_of(outcome).verdicts for outcome in (before, after))
+    return not is_checked(after) or any(worst([old[name], new.get(name, "stable")]) != old[name] for name in old)
+
+
+def _real(path: Path) -> str:
+    return os.path.relpath(path.resolve())

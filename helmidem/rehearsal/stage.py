@@ -1,0 +1,145 @@
+"""The steps of a rehearsal, and what each leaves for the next."""
+
+import base64
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from helmidem.charts.pack import pack
+from helmidem.charts.tree import Chart
+from helmidem.errors import HelmidemError
+from helmidem.fixes.supplied import with_last_values, with_value
+from helmidem.manifests import workloads
+from helmidem.manifests.render import Render, Resource
+from helmidem.model import Release
+from helmidem.model.remedy import ValuesFix
+from helmidem.redact import redact
+from helmidem.rehearsal import surroundings
+from helmidem.rehearsal.credentials import Snapshot, compared
+from helmidem.rehearsal.installation import Installation
+from helmidem.rehearsal.server import Server
+from helmidem.reports import rehearsal as words
+from helmidem.reports.carry_over import variable_for
+from helmidem.reports.carry_over_script import carry_over_script
+from helmidem.session import Session
+from helmidem.values import dig
+
+
+class StepFailedError(Exception):
+    """A step did not pass. The message is its detail, and holds no value."""
+
+
+class Stage:
+    """One release on its way from the install to the second upgrade. The methods stand in that order."""
+
+    _installed: Snapshot
+    _upgraded: Snapshot
+    _fixed: Release
+
+    def __init__(
+        self, server: Server, session: Session, release: Release, fix: ValuesFix, patched: Chart | None
+    ) -> None:
+        self._api, self._helm, self._release, self._fix = server.api, session.helm, release, fix
+        self._chart = session.fetcher.chart_of(release)
+        self._next_chart = patched or self._chart
+        self._installation = Installation(server, session.helm, release)
+        self._generated: list[str] = []
+        self.gaps = words.Gaps(kubernetes=dig(self._api.get("/version"), "gitVersion"))
+
+    def redacted(self, message: str) -> str:
+        return redact(message, with_last_values(self._release, self._fix.values), self._generated)
+
+    def install(self) -> None:
+        resources = self._prepare_for(self._chart, self._release)
+        self.gaps.made_up += surroundings.make_secrets(self._api, self._release, resources)
+        self._installation.install(self._chart, self._release)
+        self._installed = self._snapshot()
+
+    def run_script(self) -> None:
+        """What the release has no value for, the user would give."""
+        variables = {}
+        for secret in self._fix.carry_over.secrets:
+            if not any(secret.keys.values()):
+                surroundings.make_up(self._api, secret.kind, secret.name, secret.namespace, secret.keys)
+                self.gaps.made_up.append(f"{secret.kind}/{secret.name}")
+                continue
+            for key in (key for key, source in secret.keys.items() if source is None):
+                variables[variable_for(secret, key)] = surroundings.MADE_UP
+                self.gaps.made_up.append(f"{secret.kind}/{secret.name} {key}")
+        self._installation.run_script(carry_over_script([(self._release, self._fix)]), variables)
+
+    def upgrade_with_fix(self) -> None:
+        self._fixed = with_last_values(self._release, self._values_as_the_user_would_give())
+        self._prepare_for(self._next_chart, self._fixed)
+        self._installation.upgrade(self._next_chart, self._fixed)
+        self._upgraded = self._snapshot()
+
+    def compare_credentials(self) -> str:
+        carry_over, after = self._fix.carry_over, self._upgraded
+        made = [after.data_of(secret.kind, secret.name, secret.namespace) or {} for secret in carry_over.secrets]
+        carried = [text for data in made for text in data.values()]
+        comparison = compared([*carry_over.kept, *carry_over.lost], self._installed, after, carried)
+        if faults := [*comparison.faults, *self._missing_keys()]:
+            raise StepFailedError("; ".join(dict.fromkeys(faults)))
+        return words.credentials(comparison.kept, comparison.salted)
+
+    def upgrade_again(self) -> None:
+        self._installation.upgrade(self._next_chart, self._fixed)
+
+    def compare_objects(self) -> None:
+        before, after = _contents(self._upgraded.objects), _contents(self._installation.stored())
+        if written := sorted({key[0] for key in before.keys() | after.keys() if before.get(key) != after.get(key)}):
+            raise StepFailedError(words.written(written))
+
+    def _prepare_for(self, chart: Chart, release: Release) -> list[Resource]:
+        resources = Render(self._helm.template(release, pack(chart))).resources(definitions=True)
+        surroundings.make_namespaces(self._api, release, resources)
+        own = [resource for resource in resources if resource.kind == "CustomResourceDefinition"]
+        self.gaps.kinds += surroundings.make_kinds(self._api, release, resources, [*own, *self._crds()])
+        self.gaps.note_objects(resources)
+        return resources
+
+    def _crds(self) -> Iterator[Resource]:
+        for chart in self._chart.walk():
+            for name in chart.files:
+                if name.startswith("crds/") and name.endswith((".yaml", ".yml", ".json")):
+                    with suppress(HelmidemError):  # Helm has its say about that
+                        yield from Render(chart.text(name)).resources(definitions=True)
+
+    def _snapshot(self) -> Snapshot:
+        snapshot = Snapshot(self._installation, self._release.namespace)
+        self._generated += snapshot.secret_texts()
+        return snapshot
+
+    def _values_as_the_user_would_give(self) -> Mapping[str, Any]:
+        """The user's own password is not the one that this install generated, so that one takes its place."""
+        tree = self._fix.values
+        for current in self._fix.carry_over.values:
+            text = self._installed.text_at(current.source)
+            if text is not None and not current.is_part:
+                stored = base64.b64encode(text.encode(errors="surrogateescape")).decode()
+                tree = with_value(tree, current.setting, stored if current.as_base64 else text)
+                self.gaps.settings.append(current.setting)
+        return tree
+
+    def _missing_keys(self) -> Iterator[str]:
+        """A pod that lacks one does not start."""
+        required = {(secret.kind, secret.name) for secret in self._fix.carry_over.secrets}
+        for resource in self._upgraded.objects:
+            for use in workloads.uses(resource):
+                if (use.kind, use.name) in required and not use.optional:
+                    data = self._upgraded.data_of(use.kind, use.name, resource.namespace or self._release.namespace)
+                    if data is None or (use.key and use.key not in data):
+                        yield words.lacks(resource.label, use.kind, use.name, use.key)
+
+
+def _contents(objects: Sequence[Resource]) -> dict[tuple[str, str], Any]:
+    """What a write would change. Helm makes each hook anew by design, so of those only stored data counts."""
+    contents = {}
+    for resource in objects:
+        body = {key: value for key, value in resource.body.items() if key not in ("metadata", "status")}
+        if not resource.hooks:
+            body["metadata"] = {key: dig(resource.body, "metadata", key) for key in ("uid", "labels", "annotations")}
+        if not resource.hooks or resource.kind in ("Secret", "ConfigMap"):
+            contents[resource.label, resource.namespace] = body
+    return contents
