@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from helmidem.analysis.applied.definitions import outline, without_prose
+from helmidem.analysis.applied.walk import DEFINITION
 from helmidem.analysis.subject import Subject
 from helmidem.deployers import Deployer, deployers_of
 from helmidem.errors import HelmidemError
 from helmidem.manifests import pointers, schema
 from helmidem.manifests.render import Document, Render, Resource
 from helmidem.model.release import DeployerSettings
-
-_DEFINITION = "CustomResourceDefinition"
 
 
 def deployed_objects(subject: Subject) -> list[Resource]:
@@ -23,10 +22,10 @@ def deployed_objects(subject: Subject) -> list[Resource]:
 
 
 def objects_in(documents: list[Document]) -> list[Resource]:
-    resources = [resource for doc in documents if doc.kind != _DEFINITION for resource in doc.resources]
+    resources = [resource for doc in documents if doc.kind != DEFINITION for resource in doc.resources]
     custom_kinds = {resource.kind for resource in resources if schema.of_kind(resource) is None}
     for document in documents:
-        if document.kind == _DEFINITION:
+        if document.kind == DEFINITION:
             short, is_plain = outline(document.text)
             is_used = any(_defined_kind(resource) in custom_kinds for resource in short.resources)
             resources += (short if is_plain and not is_used else without_prose(document.text)).resources
@@ -57,7 +56,7 @@ def _in_crds_folders(subject: Subject) -> Iterator[Document]:
 def _is_yaml(document: Document) -> bool:
     """A file that is not fails the first install, where Helm says so itself."""
     try:
-        return bool((outline(document.text).document if document.kind == _DEFINITION else document).resources)
+        return bool((outline(document.text).document if document.kind == DEFINITION else document).resources)
     except HelmidemError:
         return False
 
