@@ -8,13 +8,12 @@ from helmidem.analysis.judging.findings import Culprit
 from helmidem.fixes import modes
 from helmidem.fixes.influences import Influences, templates_of
 from helmidem.fixes.key_names import Guess, is_named_like_a_switch, switch_name
-from helmidem.fixes.placeholders import is_pem, placeholder
+from helmidem.fixes.placeholders import CRON, placeholder
 from helmidem.fixes.settings import Candidate, Route, first_of, is_empty, value_in
 from helmidem.fixes.values_comments import comment_on
 from helmidem.model.remedy import Role, Setting, SettingPath
 from helmidem.templates.template_set import TemplateSet
 
-_CRON = re.compile(r"(?P<minute>\d+)(?P<rest>( [\d*/,-]+){4})")
 _LEAVES_IT_TO_THE_USER = re.compile(
     r"(?i)(existing|external|your own) secret"
     r"|secret.{0,80}(yourself|manually|outside|externally|already exist|beforehand)",
@@ -73,7 +72,7 @@ def _any_other(path: SettingPath, current: str | int, culprit: Culprit, template
     """For a chart that draws at random only while a value is at its default."""
     if isinstance(current, int):
         yield Candidate(Route.LITERAL, (Setting(path, current + 1, Role.PLACEHOLDER, "any number but the default"),))
-    elif schedule := _CRON.fullmatch(current):
+    elif schedule := CRON.fullmatch(current):
         # Another minute keeps how often it runs.
         other = f"{(int(schedule['minute']) + 17) % 60}{schedule['rest']}"
         yield Candidate(Route.LITERAL, (Setting(path, other, Role.PLACEHOLDER, "any cron schedule but the default"),))
@@ -88,7 +87,7 @@ def _route_of_mode(mode: str, otherwise: Route) -> Route:
 
 def _filled(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> Iterator[Candidate]:
     setting = placeholder(path, culprit, templates)
-    if setting is None:
+    if setting is None or (value_in(templates.settings, path) == [] and not Guess.CREDENTIAL.fits(path)):
         return
     if setting.role is Role.SECRET_NAME:
         yield Candidate(Route.EXISTING_SECRET, _with_its_key(setting, templates))
@@ -140,11 +139,19 @@ def _with_all_credentials(listed: list[Candidate], culprit: Culprit) -> list[Can
     credentials = [candidate for candidate in listed if candidate.route == Route.CREDENTIAL]
     if len(credentials) < 2:
         return listed
-    together = Candidate(Route.CREDENTIAL, tuple(setting for alone in credentials for setting in alone.settings))
+    by_parent: dict[SettingPath, list[Candidate]] = {}
+    for candidate in credentials:
+        by_parent.setdefault(candidate.lead.path[:-1], []).append(candidate)
+    # The parts of one certificate stand side by side.
+    groups = [group for group in by_parent.values() if culprit.makes_certificates and 1 < len(group) < len(credentials)]
+    together = [
+        Candidate(Route.CREDENTIAL, tuple(setting for alone in group for setting in alone.settings))
+        for group in (*groups, credentials)
+    ]
     at = sum(candidate.route < Route.CREDENTIAL for candidate in listed)
-    if not (is_pem(culprit) and culprit.makes_certificates):
+    if not culprit.makes_certificates:
         at += len(credentials)
-    return [*listed[:at], together, *listed[at:]]
+    return [*listed[:at], *together, *listed[at:]]
 
 
 def settable(influences: Influences, templates: TemplateSet) -> Influences:

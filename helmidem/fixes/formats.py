@@ -31,6 +31,10 @@ def _like_the_generated(setting: Setting, effect: SettingsEffect, stopped: Itera
     for landing in landings(placeholder, effect, stopped):
         pointer = landing.difference.spot.pointer
         draws = [plain_text(drawn, pointer) for drawn in (landing.difference.before, landing.difference.after)]
+        if any(
+            len(set(text)) == 1 for text in draws
+        ):  # a call in a loop: its stand-in repeats, and the real one says more
+            draws = [plain_text(effect.before_by_key[landing.holder.key], pointer)]
         if landing.as_base64:
             return f"the base64 of {form}" if (form := described(draws)) else "base64"
         before, _, after = plain_text(landing.holder, pointer).partition(placeholder)

@@ -7,6 +7,7 @@ from helmidem.fixes.carry_over import carry_over
 from helmidem.fixes.choices import Solution
 from helmidem.fixes.effect import SettingsEffect
 from helmidem.fixes.formats import format_of
+from helmidem.fixes.harms.proven import lasting_jobs
 from helmidem.fixes.settings import tree_of
 from helmidem.fixes.values_comments import comment_on
 from helmidem.model.remedy import Controller, Formality, Role, Setting, ValuesFix, setting_name
@@ -40,6 +41,7 @@ def as_fix(original: Assessment, solution: Solution) -> ValuesFix:
         controllers=tuple(_controllers(effect)),
         issued=frozenset(effect.issued),
         formalities=tuple(_formalities(solution)),
+        lasting_jobs=tuple(dict.fromkeys(job.label for _, job in lasting_jobs(original, proof))),
         carry_over=carry_over(effect, stopped, templates.release.namespace),
     )
 

@@ -96,15 +96,15 @@ def is_refusal(failure: str) -> bool:
     return "execution error" in failure
 
 
-def named_by(reason: str, templates: TemplateSet) -> Influences:
-    """The values that a failure's message names, and those around the line that failed."""
+def named_by(reason: str, templates: TemplateSet, beside: ValuePath = ()) -> Influences:
+    """The values that a failure's message names, in full or as keys of `beside`, and those around its line."""
     found: Influences = {}
     places = ((templates.template(name), int(line)) for name, line in FAILED_AT.findall(reason))
     failed = [(*template, line) for template, line in places if template][:1]
     scopes = [mount.values_at for _, mount, _ in failed]
     for word in _DOTTED.findall(FAILED_AT.sub("", reason)):
         path = tuple(word.removeprefix("Values.").split("."))
-        for full in (templates.full_path(scope, path) for scope in (*scopes, ())):
+        for full in (templates.full_path(scope, path) for scope in (*filter(None, [beside]), *scopes, ())):
             known = values.dig(templates.settings, *full, default=...) is not ...
             if known or word.startswith("Values.") or (path[1:] and values.dig(templates.settings, *full[:-1])):
                 found.setdefault(full, 0)
@@ -135,9 +135,14 @@ class _Reader:
         """The steps that use what this one assigns: the call may be only their default."""
         for variable in place.step.pipeline.variables if distance < _FARTHEST // 2 else ():
             for later in place.neighbours():
-                if later.step.start > place.step.start and variable != "$_" and variable in _variables(later):
+                if later.step.start <= place.step.start or variable == "$_":
+                    continue
+                if variable in _variables(later):
                     self.around(later, distance)
                     self.onwards(later, distance + 1)
+                is_declared_anew = later.step.pipeline.declares and variable in later.step.pipeline.variables
+                if is_declared_anew and later.step.parent is place.step.parent:
+                    break
 
     def whether_rendered(self, file: File) -> None:
         source = file.sources[0]

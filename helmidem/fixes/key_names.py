@@ -10,13 +10,16 @@ from helmidem.model.remedy import SettingPath
 class Guess(Enum):
     """What a value seems to be: a pattern, for the last so many keys of its path, in lower case and joined by dots."""
 
-    NEVER_SET = 1, r"override$|^(namespace|clusterdomain|kubeversion|storageclass|registry|imageregistry|tag|digest)$"
+    NEVER_SET = (
+        2,
+        r"(?<!secretname)(?<!secret\.name)override$|(^|\.)(namespace|clusterdomain|kubeversion|storageclass|(image)?registry|tag|digest)$",
+    )
     CREDENTIAL = 1, KEY_MATERIAL.pattern
     AMONG_CREDENTIALS = 2, r"^(secrets|passwords|credentials|keys|tokens)\."
     SECRET_NAME = (
         2,
         r"(existing|external|custom|from|tls|cert\w*|\bca)\w*secrets?$|secret(key)?\.?(name|ref)(\.name)?$"
-        r"|(existing\w*|secret)\.name$|existing\w*(config(map)?|cm)$|configmapname$|existing$",
+        r"|(existing\w*|secret)\.name$|secret\.?nameoverride$|existing\w*(config(map)?|cm)$|configmapname$|existing$",
     )
     SECRET_KEY = 2, r"(secret|existing)\w*[a-z]key(name)?$|secretkeys\.\w+$|keymapping|(existing\w*|ref)\.\w*key$"
     IN_KEY_REFERENCE = 2, r"keyref\.[^.]*$"

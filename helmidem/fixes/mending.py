@@ -22,6 +22,7 @@ _FITTING_FORM: dict[HarmKind, Callable[[Setting], bool]] = {
     HarmKind.NOT_BASE64: lambda form: bool(re.fullmatch("[A-Za-z0-9+/=]+", str(form.value))),
 }
 _LEAVES_NO_SECRET = (HarmKind.NOBODY_MAKES, HarmKind.NO_SUCCESSOR, HarmKind.LOSES_CA)
+_WANTS_A_LIST = re.compile(r"\b(list|slice|array|iterate)\b")
 _MOST_GUESSES = 3  # companions of one kind that are tried one by one
 
 
@@ -46,22 +47,34 @@ class Mender:
 
     def _after_failure(self, failure: str) -> Iterator[Candidate]:
         """A chart's own refusal asks for a value, unless it names only a placeholder: then it objects to the form."""
-        named = named_by(failure, self._templates)
+        lead = self._candidate.lead
+        named = named_by(failure, self._templates, beside=tuple(map(str, lead.path[:-1])))
         in_message = {path for path, distance in named.items() if distance == 0}
-        objects = in_message <= self._taken and any(setting.path in in_message for setting in self._placeholders)
+        words = set(re.findall(r"[\w-]+", failure))
+        objects = in_message <= self._taken and any(_last_key(made_up.path) in words for made_up in self._placeholders)
+        if _WANTS_A_LIST.search(failure):
+            yield from self._in_next_form(self._placeholders, lambda form: isinstance(form.path[-1], int))
         if not objects and (is_refusal(failure) or not self._placeholders):
             nearest = self._nearest(self._unset(named))
             yield from self._with_all(nearest)
             yield from self._with_each(nearest if len(nearest) > 1 else [])
-            switches = (path for path in named if isinstance(value_in(self._templates.settings, path), bool))
+            # A switch that a template only tests near the refusal may clash with another, but not with a literal.
+            suspects = in_message if lead.is_supplied else named
+            switches = (
+                path
+                for path in named
+                if path in suspects and isinstance(value_in(self._templates.settings, path), bool)
+            )
             yield from self._with_switch(sorted(switches, key=named.__getitem__))
         yield from self._in_next_form(self._placeholders, lambda _: True)
 
     def _after_harm(self, harm: Harm) -> Iterator[Candidate]:
         near_the_field = self._unset(after_landmark(harm.source, harm.landmark, self._templates))
         in_order = self._settings_for(sorted(near_the_field, key=near_the_field.__getitem__))
-        if harm.kind in (HarmKind.EMPTIES_REFERENCE, HarmKind.NOBODY_MAKES):
-            yield from self._with_each([name for setting in in_order if (name := _as_secret_name(setting))][:1])
+        if harm.kind is HarmKind.EMPTIES_REFERENCE:
+            yield from self._with_each([name for setting in in_order if (name := _as_secret_name(setting))])
+        elif harm.kind is HarmKind.NOBODY_MAKES:
+            yield from self._with_all([setting for setting in in_order if setting.role is Role.SECRET_NAME][:1])
         siblings = self._settings_for(self._siblings(harm))
         yield from self._with_all(siblings)
         if harm.kind is HarmKind.EMPTIES:
@@ -140,6 +153,10 @@ class Mender:
             if found:
                 return [path for path in found if path not in self._taken]
         return []
+
+
+def _last_key(path: SettingPath) -> str:
+    return next(key for key in reversed(path) if isinstance(key, str))
 
 
 def _as_secret_name(setting: Setting) -> Setting | None:

@@ -27,6 +27,17 @@ def other_settings(path: SettingPath, templates: TemplateSet) -> list[str]:
     return [setting for setting in dict.fromkeys(settings) if setting and setting != current]
 
 
+def is_list(path: SettingPath, templates: TemplateSet) -> bool:
+    """By its default, its schema, or what the templates do with it."""
+    if value_in(templates.settings, path) == [] or "array" in schema_of(path, templates).get("type", ()):
+        return True
+    name = re.escape(".".join(map(str, path[-2:])))
+    as_list = re.compile(
+        rf'\.{name} *\| *(join|first)\b|\b(join +"[^"]*"|first|kindIs +"slice") +[\w$.]*\.{name}(?![\w.])'
+    )
+    return any(as_list.search(file.text) for file in templates.files if str(path[-1]) in file.text)
+
+
 def compared_with(path: SettingPath, templates: TemplateSet) -> Iterator[str]:
     """The texts and numbers that the templates compare the value with."""
     key = str(path[-1])

@@ -1,6 +1,7 @@
 """Placeholders for the user's own values, in the forms that a chart may want."""
 
 import base64
+import re
 from typing import Any
 
 from helmidem.analysis.judging.consequences import changes_data
@@ -8,18 +9,21 @@ from helmidem.analysis.judging.findings import Culprit
 from helmidem.fixes import modes
 from helmidem.fixes.key_names import Guess, name_words
 from helmidem.fixes.settings import first_of, value_in
+from helmidem.manifests.compare import value_at
 from helmidem.manifests.describe import decoded, is_base64_field
 from helmidem.model import finding_id
 from helmidem.model.remedy import PLACEHOLDER, Role, Setting, SettingPath
 from helmidem.templates.stand_ins import certificate_and_key
 from helmidem.templates.template_set import TemplateSet
 
+CRON = re.compile(r"(?P<minute>\d+)(?P<rest>( [\d*/,-]+){4})")
 _ISSUER = {"group": "cert-manager.io", "kind": "ClusterIssuer", "name": "my-issuer"}
 
 
 def placeholder(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> Setting | None:
     """A value of the form that the chart seems to want, which nobody would take for a real one."""
-    is_map = value_in(templates.settings, path) == {}
+    current = value_in(templates.settings, path)
+    is_map = current == {}
     if issuer := _issuer(path, is_map):
         return issuer
     is_a_name = Guess.SECRET_NAME.fits(path)
@@ -28,7 +32,10 @@ def placeholder(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> 
     at = (*path, "name") if is_map else path
     name = Setting(at, _secret_name(path, culprit, templates.release.name), Role.SECRET_NAME)
     literals = [Setting(at, text, Role.PLACEHOLDER, form) for text, form in _literals(path, culprit, templates)]
-    return first_of([name, *literals] if is_a_name else [*literals, name])
+    if is_a_name:
+        return first_of([name, *literals]) if current != [] else None
+    in_a_list = [literal._replace(path=(*path, 0)) for literal in literals]
+    return first_of(in_a_list if modes.is_list(path, templates) else [*literals, name, in_a_list[0]])
 
 
 def _issuer(path: SettingPath, is_map: bool) -> Setting | None:
@@ -66,7 +73,9 @@ def _literals(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> li
     tag = finding_id(*path)[:4]  # by which it is found again in the render
     tagged = f"{PLACEHOLDER}-{tag}"
     if Guess.SCHEDULE.fits(path):
-        return [("0 0 1 */4 *", "a cron schedule")]
+        # One that the chart drew keeps how often it runs.
+        drawn = (old for old in _rendered(culprit) if CRON.fullmatch(str(old)))
+        return [(next(drawn, "0 0 1 */4 *"), "a cron schedule")]
     if Guess.CERTIFICATE.fits(path) or (is_pem(culprit) and Guess.KEY.fits(path)):
         return _pem_blocks(tagged, is_key=Guess.KEY.fits(path))
     if site and site.volatile.kind == "clock":
@@ -74,8 +83,9 @@ def _literals(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> li
     if kind == "uuid":
         return [(f"00000000-0000-4000-8000-00000000{tag}", "a UUID")]
     if kind == "integer":
-        rendered = (old for old, _ in (difference.values for difference in culprit.differences.values()))
-        return [(next((number for number in rendered if isinstance(number, int) and number), 1), "a whole number")]
+        return [
+            (next((number for number in _rendered(culprit) if isinstance(number, int) and number), 1), "a whole number")
+        ]
     length = max(_length(culprit), modes.schema_of(path, templates).get("minLength", 0))
     texts = list(dict.fromkeys(tagged.ljust(width, "X") for width in (length, 32, 16, 64)))
     first, *others = [f"{PLACEHOLDER}:{tagged}", *texts] if kind == "htpasswd" else texts
@@ -92,6 +102,10 @@ def _pem_blocks(tagged: str, *, is_key: bool) -> list[tuple[Any, str]]:
     for text in (f"-----BEGIN {label}-----\n{tagged}\n-----END {label}-----\n", parsable):
         blocks += [(text, form), (_base64(text), f"the base64 of {form}")]
     return blocks
+
+
+def _rendered(culprit: Culprit) -> list[Any]:
+    return [value_at(difference.resource, spot.pointer) for spot, difference in culprit.differences.items()]
 
 
 def _length(culprit: Culprit) -> int:

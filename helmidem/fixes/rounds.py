@@ -1,12 +1,12 @@
 """One round of the search: each finding's best candidate in turn, until it is stopped or has none left."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from helmidem.fixes.choices import Choice
 from helmidem.fixes.mending import Mender
 from helmidem.fixes.settings import Candidate, Route
-from helmidem.fixes.trials import Stage
-from helmidem.model.remedy import Role, SettingPath
+from helmidem.fixes.trials import Attempt, Stage
+from helmidem.model.remedy import Role, Setting, SettingPath
 
 Queues = dict[str, list[Candidate]]  # for each finding's id, the best first
 Batch = list[tuple[Candidate, list[str]]]  # each with the findings that it is tried for
@@ -60,7 +60,8 @@ class Round:
         stage = self._stage
         settings = [setting for candidate, _ in batch for setting in candidate.settings]
         attempt = stage.attempt([*stage.settings, *settings], [finding for _, own in batch for finding in own])
-        if attempt.is_rejected:
+        ignored = (self._is_ignored(candidate, findings, attempt, settings) for candidate, findings in batch)
+        if attempt.is_rejected or any(ignored):
             middle = len(batch) // 2
             return [] if self._is_exhausted() else self._try(batch[:middle]) + self._try(batch[middle:])
         return [
@@ -83,11 +84,24 @@ class Round:
                 attempt = stage.attempt([*stage.settings, *current.settings], findings)
                 if attempt.is_rejected:
                     ways.append(Mender(stage, current, culprit).after(attempt))
+                elif self._is_ignored(current, findings, attempt, current.settings):
+                    as_switch = Candidate(Route.LAST_SWITCH, (Setting(current.lead.path, True),))
+                    ways.append(iter([as_switch] if current.lead.is_supplied else []))
                 elif attempt.stopped and not self._only_turns_off(current):
                     companions = current.settings[len(candidate.settings) :]
                     certain = frozenset(setting.path for setting in companions if len(companions) == 1)
                     return Choice(candidate.key, current.route, current.settings, stage, attempt.stopped, certain)
         return None
+
+    def _is_ignored(
+        self, candidate: Candidate, findings: list[str], attempt: Attempt, tried: Sequence[Setting]
+    ) -> bool:
+        """It stops a call, and yet the user's own value would go nowhere. One that only ends a refusal need not."""
+        stage = self._stage
+        stopped = (stage.assessment.culprits[finding] for finding in attempt.stopped.intersection(findings))
+        if not any(culprit.is_offline for culprit in stopped):
+            return False
+        return stage.ignores_placeholders([*stage.settings, *tried], candidate.settings)
 
     def _only_turns_off(self, candidate: Candidate) -> bool:
         """It undoes a value that must be kept, and puts nothing in its place."""

@@ -73,7 +73,7 @@ def _has(tree: Any, key: str) -> bool:
 
 
 def is_empty(current: Any) -> bool:
-    return current is None or current in ("", {})
+    return current is None or current in ("", {}, [])
 
 
 def list_above(path: SettingPath) -> SettingPath | None:
@@ -96,6 +96,6 @@ def _with(tree: Any, path: SettingPath, value: Any) -> Any:
     if not path:
         return value
     key, *rest = path
-    copy: Any = list(tree) if isinstance(key, int) else dict(tree if isinstance(tree, Mapping) else {})
+    copy: Any = list(tree or [None]) if isinstance(key, int) else dict(tree if isinstance(tree, Mapping) else {})
     copy[key] = _with(value_in(tree, (key,)), tuple(rest), value)
     return copy

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import NamedTuple
 from helmidem.analysis.assess import Assessment, assess
 from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.blame import Spots
-from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
+from helmidem.analysis.tracing.renderer import RenderConditions, Renderer, Trial
 from helmidem.errors import ProgramError
 from helmidem.fixes.blocked import is_set_by_flag
 from helmidem.fixes.effect import SettingsEffect
@@ -21,12 +22,13 @@ from helmidem.manifests.compare import compare
 from helmidem.manifests.describe import decoded
 from helmidem.manifests.render import Render
 from helmidem.model import Release, ValueInput
-from helmidem.model.harm import Cure, Harm
-from helmidem.model.remedy import Setting, setting_name
+from helmidem.model.harm import Cure, Harm, HarmKind
+from helmidem.model.remedy import Role, Setting, setting_name
 from helmidem.redact import redact, rendered_secrets
 
 log = logging.getLogger(__name__)
 
+_CA_BUNDLE = re.compile(r"caBundle\W+([\w+/=]+)")
 _RECOGNISED_BY = 8  # characters of a stand-in's text
 
 
@@ -81,7 +83,7 @@ class Prover:
         tried = (f"{setting_name(tried.path)}={'…' if tried.is_supplied else tried.value}" for tried in settings)
         release = self.original.templates.release
         reason = redact(reason, release, rendered_secrets(self.original.render))
-        log.debug("%s: rejected %s: %s", release.chart, ", ".join(tried), " ".join(reason.split()))
+        log.debug("%s: rejected %s: %s", release.chart, ", ".join(tried) or "no values", " ".join(reason.split()))
 
 
 class Stage:
@@ -96,7 +98,7 @@ class Stage:
 
     @cached_property
     def _pinned(self) -> Render:
-        return self._renderer(self.settings).run(self.assessment.renderer.pins(RenderConditions())).render
+        return self._trial(self.settings).render
 
     @cached_property
     def _pinned_text(self) -> str:
@@ -121,8 +123,7 @@ class Stage:
         return attempt
 
     def _attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Attempt:
-        renderer = self._renderer(settings)
-        trial = renderer.run(renderer.pins(RenderConditions()))
+        trial = self._trial(settings)
         if trial.failure:
             return Attempt(failure=trial.failure)
         added = [setting for setting in settings if setting not in self.settings]
@@ -131,13 +132,33 @@ class Stage:
             return Attempt(harm=harm)
         culprits = {finding: self.assessment.culprits[finding] for finding in ids}
         offline = {finding: culprit for finding, culprit in culprits.items() if culprit.is_offline}
-        stopped = self._stopped_offline(renderer, trial.render, offline)
+        stopped = self._stopped_offline(self._renderer(settings), trial.render, offline)
         if len(offline) < len(culprits) and not harm and trial.render.documents:
             proof = self._prover.prove(settings)
             if isinstance(proof, str):
                 return Attempt(failure=proof)
             stopped |= culprits.keys() - offline.keys() - proof.culprits.keys()
         return Attempt(frozenset(stopped if not harm or offline else culprits), harm=harm)
+
+    def ignores_placeholders(self, settings: Sequence[Setting], own: Sequence[Setting]) -> bool:
+        """Whether the chart only tests if `own`, a part of `settings`, are set. It then takes them for a switch."""
+        supplied = [setting for setting in own if setting.is_supplied]
+        if not supplied or any(setting.role is not Role.PLACEHOLDER for setting in supplied):
+            return False
+        render = self._trial(settings).render
+        text = _readable(render)
+        if any(str(setting.value).strip() in text for setting in supplied):
+            return False
+        # It may still go in as a hash.
+        varied = self._trial([_varied(setting) if setting in supplied else setting for setting in settings])
+        if varied.failure or compare(render, varied.render):
+            return False
+        self._prover.log_rejection(own, Attempt(harm=Harm(HarmKind.ONLY_TESTED, "", "")))
+        return True
+
+    def _trial(self, settings: Sequence[Setting]) -> Trial:
+        renderer = self._renderer(settings)
+        return renderer.run(renderer.pins(RenderConditions()))
 
     def _stopped_offline(self, renderer: Renderer, render: Render, culprits: dict[str, Culprit]) -> set[str]:
         """A call whose text showed, and no longer does, is stopped. The others take a second render."""
@@ -162,6 +183,11 @@ class Stage:
         return stopped
 
 
+def _varied(placeholder: Setting) -> Setting:
+    value = placeholder.value
+    return placeholder._replace(value=value + 1 if isinstance(value, int) else f"0{value}")
+
+
 def _as_flag(setting: Setting) -> ValueInput:
     name = setting_name(setting.path)
     if isinstance(setting.value, str):
@@ -170,15 +196,19 @@ def _as_flag(setting: Setting) -> ValueInput:
 
 
 def _telling(mark: str) -> str:
-    return mark.splitlines()[-2] if "\n" in mark else mark[:_RECOGNISED_BY]
+    """Of a PEM block, its last line of content."""
+    *_, content, _ = mark.splitlines() if mark.count("\n") > 1 else (mark[:_RECOGNISED_BY], "")
+    return content
 
 
 def _readable(render: Render) -> str:
-    """Its text, and what its Secrets hold under one or two layers of base64."""
+    """Its text, and what its Secrets and CA bundles hold under one or two layers of base64."""
     texts = []
     for resource in render.resources():
         texts.append(resource.text)
         data = resource.body.get("data") if resource.kind == "Secret" else None
-        for value in data.values() if isinstance(data, dict) else ():
-            texts += [once := decoded(str(value)) or "", decoded(once) or ""]
+        encoded = list(data.values()) if isinstance(data, dict) else []
+        for value in (*encoded, *_CA_BUNDLE.findall(resource.text)):
+            once = decoded(str(value)) or ""
+            texts += [once, decoded(once) or ""]
     return "\n".join(texts)

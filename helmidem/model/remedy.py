@@ -125,6 +125,7 @@ class ValuesFix:
     controllers: tuple[Controller, ...] = ()
     issued: frozenset[str] = frozenset()  # names of the Secrets that they will make
     formalities: tuple[Formality, ...] = ()
+    lasting_jobs: tuple[str, ...] = ()  # as Kind/name: they had a new name each time, and now keep one
     carry_over: CarryOver = CarryOver()
     alternatives: tuple[ValuesFix, ...] = ()
     rehearsal: Rehearsal | None = None

@@ -29,6 +29,11 @@ def cautions(fix: ValuesFix, release: Release, *, is_deployed: bool) -> Iterator
             f"the values set an immutable part of {some_of(refused)}: an installed release must keep its current "
             "value there, or you must delete the object before the upgrade"
         )
+    if fix.lasting_jobs:
+        yield (
+            f"{some_of(fix.lasting_jobs)} no longer runs on each upgrade, and cannot be changed: before a new image, "
+            "delete it or give it another name, or make it a hook"
+        )
 
 
 def _assumed_names(release: Release) -> Iterator[str]:

@@ -31,4 +31,4 @@ def harm_of_fix(
     """On the untouched chart, for settings that were each harmless on the pinned copy."""
     effect = SettingsEffect(original.render, proof.render, settings, moving)
     in_render = (harm for rule in _OF_ANY_SETTINGS for harm in rule(effect))
-    return next(chain(new_faults(original, proof), permanent_jobs(original, proof, settings), in_render), None)
+    return next(chain(new_faults(original, proof), permanent_jobs(original, proof), in_render), None)

@@ -1,6 +1,6 @@
 """Harm that shows only in the whole assessment of a release with its fix."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.findings import Culprit
@@ -9,8 +9,8 @@ from helmidem.fixes.certificates import Certificate, certificates_in
 from helmidem.fixes.effect import harm_to, plain_text
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference
+from helmidem.manifests.render import Resource
 from helmidem.model.harm import Harm, HarmKind
-from helmidem.model.remedy import Setting
 
 
 def new_faults(original: Assessment, proof: Assessment) -> Iterator[Harm]:
@@ -22,25 +22,28 @@ def new_faults(original: Assessment, proof: Assessment) -> Iterator[Harm]:
             yield Harm(HarmKind.ADDS_A_FAULT, kind, name)
 
 
-def permanent_jobs(original: Assessment, proof: Assessment, settings: Sequence[Setting]) -> Iterator[Harm]:
-    """A Job cannot change. One that came and went, and now stays under one name, refuses the next new image."""
-    passing = {
-        (difference.spot.kind, difference.resource.source)
+def permanent_jobs(original: Assessment, proof: Assessment) -> Iterator[Harm]:
+    """A Job cannot change. One that only an install had, and that now stays, refuses the next new image."""
+    for move, job in lasting_jobs(original, proof):
+        if not (move.before and move.after):
+            yield harm_to(HarmKind.KEEPS_A_JOB, job)
+
+
+def lasting_jobs(original: Assessment, proof: Assessment) -> Iterator[tuple[Difference, Resource]]:
+    """Each Job that came and went, or was renamed, with what stays in its place."""
+    passing = [
+        move
         for finding, culprit in original.culprits.items()
         if finding not in proof.culprits
-        for difference in culprit.differences.values()
-        if difference.spot.change == "identity" and difference.spot.kind in workloads.RUN_TO_COMPLETION
-    }
-    lasting = {resource.key for resource in original.render.resources()} - {
-        difference.resource.key
-        for culprit in original.culprits.values()
-        for difference in culprit.differences.values()
-        if difference.spot.change == "identity"
-    }
-    for job in proof.render.resources() if passing else ():
-        user_renames_it = any(setting.is_supplied and str(setting.value) in job.name for setting in settings)
-        if (job.kind, job.source) in passing and not (job.hooks or user_renames_it or job.key in lasting):
-            yield harm_to(HarmKind.KEEPS_A_JOB, job)
+        for move in culprit.differences.values()
+        if move.spot.change == "identity" and move.spot.kind in workloads.RUN_TO_COMPLETION
+    ]
+    for move in passing:
+        for job in proof.render.resources():
+            is_alike = (job.kind, job.source) == (move.spot.kind, move.resource.source)
+            is_renamed = bool(move.before and move.after)
+            if not job.hooks and (job.key == move.resource.key or (is_renamed and is_alike)):
+                yield move, job
 
 
 def split_certificates(original: Assessment, proof: Assessment) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to, plain_text
+from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference
 from helmidem.manifests.credentials import is_credential
@@ -11,7 +11,7 @@ from helmidem.model.harm import Harm, HarmKind
 
 
 def side_effects(effect: SettingsEffect) -> Iterator[Harm]:
-    if effect.controlled or not _acts_as_a_switch(effect):
+    if effect.controlled or all(setting.is_supplied for setting in effect.settings):
         return
     for secret in effect.given_up:
         if secret not in effect.adopted and not _has_successor(effect, secret):
@@ -24,23 +24,6 @@ def side_effects(effect: SettingsEffect) -> Iterator[Harm]:
             yield harm_to(HarmKind.FIXED_CREDENTIAL, difference.resource, spot.pointer)
         elif not (effect.given_up or _is_meant(effect, difference)):
             yield harm_to(HarmKind.CHANGES_MORE, difference.resource, spot.pointer)
-
-
-def _acts_as_a_switch(effect: SettingsEffect) -> bool:
-    """So does a placeholder that the chart only tests, and puts nowhere."""
-    if not all(setting.is_supplied for setting in effect.settings):
-        return True
-    if effect.secret_names or not effect.given_up:
-        return False
-    changed = [new for _, new in effect.pairs if new]
-    texts = [
-        plain_text(new, pointer)
-        for new in changed
-        for pointer, leaf in pointers.walk(new.body)
-        if isinstance(leaf, str)
-    ]
-    texts += [new.text for new in changed]
-    return not any(placeholder in text for placeholder in effect.placeholders for text in texts)
 
 
 def _is_meant(effect: SettingsEffect, difference: Difference) -> bool:
