@@ -23,8 +23,13 @@ def single_settings(fix: ValuesFix) -> Iterator[Setting]:
 
 
 def best_for(fix: ValuesFix, supply: Supply) -> ValuesFix:
-    """The fix, or the alternative that takes more of what the user supplied."""
-    return max([fix, *fix.alternatives], key=lambda route: len(names_in(route) & supply.keys()))
+    """The fix, or the alternative that takes more of what the user supplied, or whose mode the user named."""
+
+    def fit(route: ValuesFix) -> tuple[int, int]:
+        same = sum(supply.get(setting_name(setting.path)) == setting.value for setting in single_settings(route))
+        return len(names_in(route) & supply.keys()), same
+
+    return max([fix, *fix.alternatives], key=fit)
 
 
 def names_in(fix: ValuesFix) -> set[str]:

@@ -15,7 +15,7 @@ def finishing_jobs(api: Api) -> Iterator[None]:
     ended = threading.Event()
 
     def watch() -> None:
-        while not ended.wait(0.25):
+        while not ended.wait(1):
             with suppress(HelmidemError):  # if it goes on failing, Helm says which hook it waited for
                 _finish_jobs(api)
                 _finish_pods(api)

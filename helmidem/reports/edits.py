@@ -101,7 +101,9 @@ def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
             yield f"these values {'make it idempotent' if fix.complete else 'stop part of it'}:"
             yield indent(fix_yaml(fix), "  ").rstrip()
         if fix and isinstance(edit.obstacle, Unsupplied):
-            yield from (f"also proven: {fix_in_brief(other)}" for other in fix.alternatives)
+            yield from (
+                f"also proven, and taken if you --supply it: {fix_in_brief(other)}" for other in fix.alternatives
+            )
         return
     assert edit.proof
     left = _open(edit.proof)

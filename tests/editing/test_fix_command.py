@@ -8,7 +8,7 @@ import pytest
 
 from helmidem import yamlio
 from helmidem.errors import HelmidemError
-from tests.editing.support import contents, git, run, token_chart, web_chart
+from tests.editing.support import SECRET, contents, git, run, token_chart, web_chart
 from tests.support.gitops import application, flux_source, git_source, helm_release, mesh_chart, save, thing, watch
 from tests.support.programs import program
 from tests.support.run import valid, write
@@ -278,3 +278,16 @@ def test_a_chart_with_a_dependency_beside_it_and_values_from_the_configuration()
     write("charts/shop", {"Chart.yaml": f"apiVersion: v2\nname: shop\nversion: 1.0.0\n{dependency}"})
     write(".", {".helmidem.yaml": settings, ".env/prod.yaml": "a: 1\n"})
     assert fixes("charts/shop") == [".env/prod.yaml"]
+
+
+def test_supplying_for_an_alternative_takes_that_route():
+    web_chart(
+        files={
+            "templates/secret.yaml": SECRET.replace(
+                "randAlphaNum 16", ".Values.auth.password | default (randAlphaNum 16)"
+            )
+        }
+    )
+    write(".", {"values.yaml": ""})
+    fixes("charts/web", "-f", "values.yaml", "--supply", "auth.password=hunter2")
+    assert data("values.yaml") == {"auth": {"password": "hunter2"}}

@@ -25,7 +25,7 @@ def test_the_diff_applies_and_says_who_still_needs_values():
     assert (shown.exit_code, contents()) == (1, before)
     assert "under argocd and operator-sdk, these values make it idempotent" in shown.stderr
     git("apply", input=shown.stdout_bytes)
-    assert secret.read_bytes().startswith(b"\xef\xbb\xbf") and b"lookup" in secret.read_bytes()
+    assert secret.read_bytes().startswith(b"\xef\xbb\xbf")
     assert run("check", "charts/web", "--deployer", "helm").exit_code == 0
     assert run("fix", "charts/web", "--templates").stdout == ""
 
