@@ -117,4 +117,4 @@ def _ways_out(report: ReleaseReport) -> Iterator[Line]:
         yield from (Line(f"  {line}", is_prose=not line.startswith(" ")) for line in fix_words.about_fix(report.fix))
     if report.ignore_differences:
         yield from (Line(), prose(f"{fix_words.rules_heading(report)}:", "strong"), Line())
-        yield Line(indent(phrases.ignore_differences_yaml(report), "  "))
+        yield Line(indent(phrases.ignore_differences_yaml(report).rstrip("\n"), "  "))

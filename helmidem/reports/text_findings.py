@@ -15,7 +15,7 @@ _PATCH_COMMAND = "`helmidem fix --templates` gives"
 
 
 class Diagnostics:
-    """Writes findings out. A hint or a part of a patch that it has given once is not repeated."""
+    """Writes findings out. A hint or a patch that it has given once is not repeated."""
 
     def __init__(self) -> None:
         self._given: set[str] = set()
@@ -52,8 +52,10 @@ class Diagnostics:
         """Not indented, so that `git apply` takes a copy of it."""
         if phrases.for_log(patch) != patch:  # a carriage return, say, which a terminal cannot show
             yield prose(f"{margin}= help: {_PATCH_COMMAND} a patch for this")
-        elif parts := self._new(filter(None, re.split(r"(?m)^(?=--- .*\n\+\+\+ )", patch))):
-            yield Line("\n" + "".join(parts).rstrip("\n"))
+        elif self._new([patch]):
+            yield Line("\n" + patch.rstrip("\n"))
+        else:
+            yield prose(f"{margin}= help: the patch above is for this too")
 
 
 def _source(cause: Cause, release: Release, margin: str) -> Iterator[Line]:

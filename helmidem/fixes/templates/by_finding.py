@@ -23,15 +23,26 @@ def advice_for_the_author(assessment: Assessment, culprits: Mapping[str, Culprit
         if not culprit.refusal
     }
     proven = prove(assessment, candidates).patches
+    diffs = _diffs(assessment.subject.chart, proven)
     found = {}
     for finding, patches in candidates.items():
         if patch := proven.get(finding):
-            found[finding] = TemplateAdvice((*patch.advice, *patch.cautions), _diff(assessment.subject.chart, patch))
+            found[finding] = TemplateAdvice((*patch.advice, *patch.cautions), diffs.get(finding))
         elif patches:
             found[finding] = TemplateAdvice(patches[-1].advice)
     return found
 
 
-def _diff(chart: Chart, patch: Patch) -> str | None:
-    diff = diff_of(changed_files(chart, patched(chart, [patch])))
-    return diff.decode(errors="surrogateescape") if max(map(len, diff.splitlines())) <= _LONGEST_LINE else None
+def _diffs(chart: Chart, patches: Mapping[str, Patch]) -> dict[str, str]:
+    """Findings whose patches change the same file get one diff, so that the diffs apply in any order."""
+    groups: list[set[str]] = []
+    for finding, patch in patches.items():
+        sharing = [group for group in groups if any(patch.files & patches[other].files for other in group)]
+        groups = [*(group for group in groups if group not in sharing), {finding}.union(*sharing)]
+    diffs: dict[str, str] = {}
+    for group in groups:
+        together = [patch for finding, patch in patches.items() if finding in group]
+        diff = diff_of(changed_files(chart, patched(chart, together)))
+        if max(map(len, diff.splitlines())) <= _LONGEST_LINE:
+            diffs |= dict.fromkeys(group, diff.decode(errors="surrogateescape"))
+    return diffs

@@ -50,6 +50,11 @@ class Patch:
             (*self.cautions, *other.cautions),
         )
 
+    @property
+    def files(self) -> set[str]:
+        named = {*(edit.file for edit in self.edits), *(new.file for new in self.new_files)}
+        return named | {f"{value.folder}values.yaml" for value in self.new_values}
+
     def clashes_with(self, other: "Patch") -> bool:
         return any(edit.overlaps(theirs) for edit in self.edits for theirs in other.edits)
 

@@ -1,0 +1,181 @@
+"""Changes for a chart's author: they apply, they stop what moves, and they change nothing else."""
+
+import base64
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from helmidem import Options
+from helmidem.fixes.templates.whole_chart import patch_chart
+from helmidem.guarded import load_chart
+from helmidem.model import Release
+from helmidem.session import open_session
+from tests.engine.support import deployment, examined, made, objects, template
+from tests.support.programs import CHARTS
+from tests.support.run import chart, helmidem, manifest
+
+PASSWORD = {"templates/a.yaml": manifest("Secret", "db", password="{{ .Values.password | default (randAlpha 9) }}")}
+PAIR = """{{- $ca := genCA "ca" 365 }}
+{{- $pair := genSignedCert "app" nil (list "app") 365 $ca }}
+apiVersion: v1
+kind: Secret
+metadata: {name: "{{ .Release.Name }}-tls"}
+data:
+  tls.crt: {{ $pair.Cert | b64enc }}
+  tls.key: {{ $pair.Key | b64enc }}
+"""
+WEBHOOK = """---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: hook}
+webhooks: [{name: a.example.com, clientConfig: {caBundle: {{ $ca.Cert | b64enc }} }}]
+"""
+MOUNT = 'envFrom:\n            - secretRef:\n                name: "{{ .Release.Name }}-tls"'
+
+
+def patch(path):
+    """Makes the change of `fix --templates`, and returns what it says of the chart."""
+    release = Release(chart=str(path), path=str(path), name="rel", namespace="ns")
+    with open_session(Options()) as session:
+        result = patch_chart(session.helm, load_chart(release, session)[0], release)
+    for edit in result.files:
+        (path / edit.file).write_bytes(edit.new)
+    return result
+
+
+def apply_each(release, folder):
+    for diff in sorted({finding["patch"] for finding in release["findings"]}):
+        subprocess.run(["git", "apply"], input=diff.encode(), cwd=folder, check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("keys-env-order", []),
+        ("revision-job-name", []),
+        ("date-label-daily", []),
+        ("salts-in-json-config", ["salt=a", "sealKey=b"]),
+    ],
+)
+def test_the_patches_of_check_apply_and_stop_the_findings(name, settings, tmp_path):
+    copy = shutil.copytree(CHARTS / name, tmp_path / name)
+    apply_each(examined(copy), copy)
+    assert examined(copy, set=settings)["status"] == "stable"
+
+
+def test_a_patch_can_be_copied_from_the_text_report(tmp_path):
+    copy = shutil.copytree(CHARTS / "keys-env-order", tmp_path / "app")
+    subprocess.run(["git", "apply"], input=helmidem("check", copy).stdout, text=True, cwd=copy, check=True)
+    assert examined(copy)["status"] == "stable"
+
+
+@pytest.mark.parametrize("saved", [lambda text: b"\xef\xbb\xbf" + text, lambda text: text.replace(b"\n", b"\r\n")], ids=["bom", "crlf"])  # fmt: skip
+def test_a_patch_keeps_the_way_that_a_file_was_saved(saved, tmp_path):
+    text = b"{{- $p := randAlpha 8 }}\n" + manifest("Secret", "s", password="{{ $p }}").encode()
+    path = chart(tmp_path / "app", {"templates/a.yaml": saved(text), "values.yaml": saved(b"a: 1\n")})
+    apply_each(examined(path), path)
+    for name in ("templates/a.yaml", "values.yaml"):
+        content = (path / name).read_bytes()
+        assert content == saved(content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n"))
+    assert examined(path, set=["password=mine"])["status"] == "stable"
+
+
+def test_a_new_value_is_declared_in_values_and_in_the_schema(tmp_path):
+    schema = {"properties": {"image": {"properties": {}}}, "additionalProperties": False}
+    files = {
+        "templates/a.yaml": manifest("Secret", "db", token="{{ uuidv4 }}"),
+        "values.schema.json": json.dumps(schema),
+    }
+    path = chart(tmp_path / "app", files | {"values.yaml": "{}\n"})
+    assert list(patch(path).fix.values) == ["token"]
+    assert (path / "values.yaml").read_text().startswith("# Generated if empty")
+    assert json.loads((path / "values.schema.json").read_text())["properties"].keys() == {"token", "image"}
+    assert examined(path, set=["token=mine"])["status"] == "stable"
+
+
+@pytest.mark.parametrize(
+    "name", ["checksum-reincludes-secret", "helper-included-twice", "htpasswd-salt", "upgrade-demands-password", "subchart-password"]
+)  # fmt: skip
+def test_a_chart_becomes_stable_under_helm_and_keeps_its_values_for_the_rest(name, tmp_path):
+    path = shutil.copytree(CHARTS / name, tmp_path / name)
+    result = patch(path)
+    assert examined(path, deployers=["helm"], fix=False)["status"] == "stable"
+    assert (result.verdicts["helm"], result.verdicts["argocd"], result.fix.leaves) == ("stable", "out-of-sync", ())
+    assert patch(path).files == ()
+
+
+def test_a_certificate_is_kept_with_its_key_and_its_ca(tmp_path):
+    path = chart(tmp_path / "app", {"templates/a.yaml": PAIR + WEBHOOK})
+    assert patch(path).verdicts["helm"] == "stable"
+    rendered = objects(template(path))
+    kept = set(rendered["Secret", "rel-app-generated"]["data"].values())
+    bundle = rendered["ValidatingWebhookConfiguration", "hook"]["webhooks"][0]["clientConfig"]["caBundle"]
+    assert kept == {bundle, *rendered["Secret", "rel-tls"]["data"].values()}
+
+
+def test_the_user_can_bring_the_secret_and_a_stamp_still_loads_it(tmp_path):
+    stamped = deployment(annotations="{restart: {{ randAlpha 6 | quote }} }", container=MOUNT)
+    path = chart(tmp_path / "app", {"templates/tls.yaml": PAIR, "templates/app.yaml": stamped})
+    result = patch(path)
+    assert (result.verdicts["helm"], list(result.fix.values)) == ("stable", ["existingSecret"])
+    first, second = (objects(template(path))["Deployment", "app"] for _ in range(2))
+    assert first != second  # with no lookup the certificate is new, so the pods must restart
+    brought = objects(template(path, "--set", "existingSecret=mine"))
+    assert list(brought) == [("Deployment", "app")] and "'name': 'mine'" in str(brought)
+
+
+def test_two_passwords_from_one_helper_stay_different(tmp_path):
+    secret = manifest("Secret", "db", root='{{ include "pw" . }}', user='{{ include "pw" . }}')
+    path = chart(
+        tmp_path / "app",
+        {"templates/a.yaml": secret, "templates/_h.tpl": '{{ define "pw" }}{{ randAlpha 9 }}{{ end }}'},
+    )
+    assert patch(path).verdicts["helm"] == "stable"
+    assert len(set(objects(template(path))["Secret", "db"]["stringData"].values())) == 2
+
+
+def test_a_refusal_stays_where_nothing_else_keeps_the_password(tmp_path):
+    refusing = '{{ if .Release.IsUpgrade }}{{ fail "pass the password" }}{{ end }}'
+    secret = manifest("Secret", "db") + '{{ range list "a" "b" }}\n  {{ . }}: {{ randAlpha 9 }}{{ end }}'
+    result = patch(chart(tmp_path / "app", {"templates/a.yaml": secret, "templates/NOTES.txt": refusing}))
+    assert (result.files, result.verdicts["helm"]) == ((), "fails")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        manifest("Secret", "db") + '{{ range list "admin" "reader" }}\n  {{ . }}: {{ randAlpha 9 }}{{ end }}',
+        "{{ range until 2 }}\n---\n{apiVersion: batch/v1, kind: Job, metadata: {name: j-{{ uuidv4 }} }}{{ end }}",
+        deployment(annotations='{expires: {{ now | dateModify "24h" | date "2006-01-02" | quote }} }'),
+    ],
+    ids=["passwords-would-be-equal", "names-would-be-equal", "an-expiry-is-no-checksum"],
+)
+def test_no_patch_where_it_would_change_the_meaning(text, tmp_path):
+    (finding,) = made(tmp_path, {"templates/a.yaml": text}, fix=True)["findings"]
+    assert finding["advice"] and finding["patch"] is None
+
+
+def test_a_token_in_an_annotation_becomes_a_value_and_no_checksum(tmp_path):
+    files = {"templates/a.yaml": deployment(annotations="{auth-token: {{ randAlpha 9 }} }")}
+    (finding,) = made(tmp_path, files, fix=True)["findings"]
+    assert "$.Values.authToken" in finding["patch"] and "(randAlpha 9)" in finding["patch"]
+    assert "toJson $.Values" not in finding["patch"]
+
+
+def test_an_installed_release_keeps_its_password_and_can_still_change_it(cluster, namespace, helm, tmp_path):
+    hashed = manifest("Secret", "login", line='{{ htpasswd "me" (.Values.login | default "a") | quote }}')
+    path = chart(tmp_path / "app", PASSWORD | {"templates/b.yaml": hashed})
+
+    def deploy(*flags):
+        cluster.run(helm, "upgrade", "--install", "rel", path, "-n", namespace, *flags)
+        secrets = json.loads(cluster.kubectl("get", "secret", "db", "login", "-n", namespace, "-o", "json").stdout)
+        return [base64.b64decode(text) for secret in secrets["items"] for text in secret["data"].values()]
+
+    password, _ = deploy()
+    patch(path)
+    after_the_patch = deploy()
+    assert after_the_patch[0] == password and deploy() == after_the_patch
+    changed = deploy("--set", "password=mine,login=b")
+    assert changed[0] == b"mine" and changed[1] != after_the_patch[1]
