@@ -19,7 +19,8 @@ FIELDS = {
     "ReleaseReport": "release status error verdicts findings fix ignore_differences notes",
     "Release": "chart path remote name namespace values chart_values kube_version api_versions deployers variant "
     "origin error unresolved moving_values secrets read_from cluster skips_schema notes",
-    "Finding": "id rule category severity message cause fields restarts consequences verdicts advice patch anchor ignored",
+    "Finding": "id rule category severity message cause fields restarts consequences verdicts advice patch "
+    "anchor ignored",
     "Fix": "complete values supply needs remaining leaves secrets keep alternatives",
 }
 # A program may unpack these, so not even a field may be added.
@@ -34,9 +35,10 @@ TUPLES = {
 }
 REPORTING = "--format -o --output --fail-on --color"
 FLAGS = {
-    "check": "-f --values --set --set-string --set-json --set-file --set-literal --kube-version -a --api-versions --repo "
-    "--version --release -n --namespace --ci-values --deployer --no-fix --write-values --force --also --config "
-    f"--no-config --baseline --write-baseline --changed-since --pre-commit --shard -j --jobs --helm --timeout {REPORTING}",
+    "check": "-f --values --set --set-string --set-json --set-file --set-literal --kube-version -a --api-versions "
+    "--repo --version --release -n --namespace --ci-values --deployer --no-fix --write-values --force --also "
+    "--config --no-config --baseline --write-baseline "
+    f"--changed-since --pre-commit --shard -j --jobs --helm --timeout {REPORTING}",
     "live": "--all -A --all-namespaces -n --namespace --kubeconfig --kube-context --chart --repo --version --watch "
     f"--deployer --no-fix --helm --timeout {REPORTING}",
     "diff": f"-n --namespace {REPORTING}",

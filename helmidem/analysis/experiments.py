@@ -10,6 +10,7 @@ from helmidem.analysis.tracing.trace import trace, trace_further, unexplained
 from helmidem.analysis.upgrades.observations import Observations
 from helmidem.analysis.upgrades.play import Upgrades
 from helmidem.deployers import deployers_of
+from helmidem.errors import ProgramError
 from helmidem.manifests.compare import Difference, Spot, compare
 
 
@@ -33,6 +34,19 @@ class Experiments:
 
     def run(self, renderer: Renderer) -> Observations:
         """Raises ProgramError if the instrumented chart does not render."""
+        # A call that decides a branch takes a sweep of renders, and most stand in helpers that never run.
+        renderer.watched = frozenset(site for site in renderer.sites if site.decides_a_branch)
+        try:
+            observed = self._run(renderer)
+            if not renderer.watched_ran:
+                return observed
+        except ProgramError:
+            if not renderer.watched_ran:
+                raise
+        renderer.watched = frozenset()
+        return self._run(renderer)
+
+    def _run(self, renderer: Renderer) -> Observations:
         subject, seen = self._subject, self.seen
         # Where upgrades take renders of their own anyway, moving `.Release` in them is free.
         renderer.moves_release = subject.net.missed_mode or renderer.has("lookup", "mode", "revision", "release")

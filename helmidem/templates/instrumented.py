@@ -103,6 +103,18 @@ class InstrumentedChart:
     def _reads_files(self) -> bool:
         return any("Files" in file.searchable for file in self.templates.files)
 
+    @cached_property
+    def _shadowed(self) -> set[tuple[Chart, str | None]]:
+        """The files of a library chart that another copy of it overrides word for word."""
+        seen: set[str] = set()
+        shadowed = set()
+        for file in self.templates.files:
+            if file.kind == "template" and file.chart.is_library:
+                if file.text in seen:
+                    shadowed.add((file.chart, file.path))
+                seen.add(file.text)
+        return shadowed
+
     def files_of(self, chart: Chart) -> Mapping[str, bytes]:
         """The schema goes, since stand-ins are long. So does whatever else would only cost time."""
         keeps_files = self._reads_files and any(mount.chart is chart for mount in self.templates.mounts)
@@ -110,6 +122,7 @@ class InstrumentedChart:
             path: self._changed_files.get((chart, path), content)
             for path, content in chart.files.items()
             if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and path != "values.schema.json")
+            if (chart, path) not in self._shadowed
         }
         if chart is self.templates.chart:
             files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers())

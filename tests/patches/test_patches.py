@@ -126,6 +126,20 @@ def test_the_user_can_bring_the_secret_and_a_stamp_still_loads_it(tmp_path):
     assert list(brought) == [("Deployment", "app")] and "'name': 'mine'" in str(brought)
 
 
+def test_a_key_that_only_a_checksum_shows_is_no_stamp(tmp_path):
+    kept = '{{ with (lookup "v1" "Secret" "ns" "db").data }}{{ .key }}{{ else }}{{ include "key" . | b64enc }}{{ end }}'
+    files = {
+        "templates/_h.tpl": '{{ define "key" }}{{ genPrivateKey "ed25519" }}{{ end }}',
+        "templates/a.yaml": manifest("Secret", "db", key=kept).replace("stringData", "data"),
+        "templates/b.yaml": deployment(annotations='{sum: {{ include "app/templates/a.yaml" . | sha256sum }} }'),
+    }
+    path = chart(tmp_path / "app", files)
+    release = examined(path, deployers=["helm"])
+    apply_each(release, path)
+    assert examined(path, deployers=["helm"])["status"] == "stable"
+    assert b"PRIVATE KEY" in base64.b64decode(objects(template(path))["Secret", "db"]["data"]["key"])
+
+
 def test_two_passwords_from_one_helper_stay_different(tmp_path):
     secret = manifest("Secret", "db", root='{{ include "pw" . }}', user='{{ include "pw" . }}')
     path = chart(

@@ -18,6 +18,9 @@ from helmidem.threads import parallel_map
 
 Pins = tuple[Pin, ...]  # one for each site, then one for the whole chart
 
+_WATCHED_RAN = "helmidem: a watched call ran"
+_WATCH = Pin(f"{{{{ fail `{_WATCHED_RAN}` }}}}")
+
 
 class RenderConditions(NamedTuple):
     """The circumstances of one render."""
@@ -51,6 +54,9 @@ class Renderer:
         self.moves_release = False
         self.own_apis: tuple[str, ...] = ()
         self.tripped = False  # a call ran that is no site, so no experiment can be trusted
+        # Sites that fail if they run. While none does, no result of theirs needs trying.
+        self.watched: frozenset[Site] = frozenset()
+        self.watched_ran = False
         self._trials: dict[Pins, Trial] = {}
 
     def has(self, *kinds: Kind) -> bool:
@@ -64,6 +70,8 @@ class Renderer:
 
     def _pin(self, site: Site, conditions: RenderConditions) -> Pin:
         kind = site.volatile.kind
+        if site in self.watched:
+            return _WATCH
         if kind in OFFLINE:
             draw = self.other_draw.get(site, 1) if conditions.draw == 1 else conditions.draw
             return stand_ins.offline_pin(site, draw)
@@ -85,6 +93,7 @@ class Renderer:
             output, questions = lookups.take_record(self.helm.template(release, self.instrumented.archive(pins)))
         except ProgramError as error:
             self.tripped |= TRIPPED in str(error)
+            self.watched_ran |= _WATCHED_RAN in str(error)
             return Trial(Render(""), str(error))
         return Trial(Render(release.post_rendered(output)), None, tuple(questions))
 

@@ -34,7 +34,7 @@ def trace_further(renderer: Renderer, moves: Moves, seen: Mapping[Spot, Differen
         moves.update(more)
 
     def undecided() -> set[Site]:
-        return {site for site in renderer.sites if site.decides_a_branch} - guilty(moves)
+        return {site for site in renderer.sites if site.decides_a_branch} - renderer.watched - guilty(moves)
 
     if renderer.has("order") or (renderer.has(*OFFLINE) and unexplained(seen, moves)):
         try_draw(2)

@@ -51,7 +51,7 @@ class Upgrades:
     def changes_nothing(self) -> bool:
         """Whether upgrades give the install's render whatever the calls draw. Then nothing needs tracing."""
         renderer, cluster = self._renderer, self._after_install
-        if any(site.decides_a_branch for site in renderer.sites):
+        if any(site.decides_a_branch and site not in renderer.watched for site in renderer.sites):
             return False
         # Without `lookup`, this is also the render that some deployers compare.
         other_draw = self._upgrade(1, 3, cluster, with_lookup=False)
@@ -83,7 +83,10 @@ class Upgrades:
         settled = self._has_settled(offline, second.render)
         third = self._second if settled else self._upgrade(1, 3, cluster)
         comparing = [deployer for deployer in upgrading if deployer.compares != "nothing"]
-        candidates = {deployer.name: self._compared_by(deployer, cluster, settled) for deployer in comparing}
+        heeds_revision = look_far or self._renderer.has("revision", "release")
+        candidates = {
+            deployer.name: self._compared_by(deployer, cluster, settled, heeds_revision) for deployer in comparing
+        }
         self._renderer.run_all([third, *candidates.values()])
         if failure := self._renderer.run(third).failure:
             return observed.refused(failure, upgrading)
@@ -131,12 +134,13 @@ class Upgrades:
         subtle = any(site.volatile.kind != "draw" for site in guilty(offline))
         return not (subtle or self._renderer.has("revision", "release") or compare(self._install, second))
 
-    def _compared_by(self, deployer: Deployer, cluster: ClusterState, settled: bool) -> Pins:
+    def _compared_by(self, deployer: Deployer, cluster: ClusterState, settled: bool, heeds_revision: bool) -> Pins:
         renderer = self._renderer
         sees_cluster = not renderer.has("lookup") or deployer.has_lookup(lambda: renderer.helm.major)
         if settled and sees_cluster:
             return self._second
-        return self._upgrade(1, 3 if deployer.counts_revisions else 1, cluster, with_lookup=sees_cluster)
+        revision = 1 if heeds_revision and not deployer.counts_revisions else 3  # 3 shares the third render
+        return self._upgrade(1, revision, cluster, with_lookup=sees_cluster)
 
     def _steady_moves(self, offline: Moves, second: Render, third: Pins) -> Moves:
         renderer = self._renderer

@@ -9,6 +9,7 @@ from helmidem.fixes.templates import spans, stamps
 from helmidem.fixes.templates.edits import Patch, TemplateEdit, is_editable
 from helmidem.fixes.templates.guards import READ_IT_BACK, Guard, Guards, is_read_back
 from helmidem.fixes.templates.new_values import NewValues
+from helmidem.manifests.compare import Difference
 from helmidem.manifests.credentials import is_credential
 from helmidem.templates import reads
 from helmidem.templates.sites import Site
@@ -32,15 +33,15 @@ class Planner:
         if not culprit.sites:
             return []
         site = culprit.sites[0]
-        if patch := self._without_the_call(site, culprit):
+        if patch := self._without_the_call(site):
             return [patch if is_editable(site.call.source.file) else Patch(patch.advice)]
         if site.volatile.stand_in in _PAIRS:
             return self._for_certificate(site, culprit, needs_a_value)
         return self._for_text(site, culprit, needs_a_value)
 
-    def _without_the_call(self, site: Site, culprit: Culprit) -> Patch | None:
+    def _without_the_call(self, site: Site) -> Patch | None:
         """For a result that nobody needs to keep."""
-        call, differences = site.call, list(culprit.differences.values())
+        call, differences = site.call, self._all_moved_by(site)
         if site.function == "keys":
             end = call.arguments_end or call.operand.end
             return Patch(
@@ -104,6 +105,12 @@ class Planner:
         advice = f"take it as a value, such as {value.name}, with the call as the default"
         patch = Patch((advice,), (span.replaced_by(command),), (), (value,))
         return patch + replace(guard.needs, advice=(f"and {READ_IT_BACK}",)) if guard else patch
+
+    def _all_moved_by(self, site: Site) -> list[Difference]:
+        """By any way to its call, and under any deployer: what seems a stamp here may be a key elsewhere."""
+        assert self._assessment.investigation
+        moves = (move for found in self._assessment.investigation.observed.all_moves() for move in found.values())
+        return [move.difference for move in moves if any(other.call == site.call for other in move.sites)]
 
     def _draws_once(self, site: Site) -> bool:
         """Else one text in its place would make several passwords, or several Jobs' names, the same."""

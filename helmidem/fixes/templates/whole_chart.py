@@ -6,7 +6,7 @@ from typing import NamedTuple
 from helmidem.analysis.assess import Assessment, assess
 from helmidem.charts.tree import Chart
 from helmidem.deployers import deployers_of, worst
-from helmidem.fixes.applied.ways_out import author_edits
+from helmidem.fixes.applied.ways_out import template_edits
 from helmidem.fixes.handover import as_fix
 from helmidem.fixes.search import Search
 from helmidem.fixes.templates.edits import Patch, TemplateEdit, changed_files
@@ -58,8 +58,9 @@ def patch_chart(helm: Helm, chart: Chart, release: Release) -> ChartPatch:
 
 def _patch_once(assessment: Assessment) -> Proven:
     for_applied = {
-        name: [Patch(edits=(TemplateEdit(change.file.shown, *change.edit),))]
-        for name, change in author_edits(assessment, assessment.findings).items()
+        finding.id: [Patch(edits=tuple(TemplateEdit(*edit) for edit in template_edits(assessment, finding)))]
+        for finding in assessment.findings
+        if finding.category == "cluster"
     }
     if not (assessment.investigation and assessment.culprits):
         return prove(assessment, for_applied)
