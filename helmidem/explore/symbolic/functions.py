@@ -18,6 +18,8 @@ _TYPES = {"map": "map[string]interface {}", "slice": "[]interface {}", "invalid"
 
 
 def computed(function: str, arguments: Sequence[Any]) -> Any:
+    if function == "carrying":
+        return arguments[0]
     if function not in _FUNCTIONS or any(argument is UNKNOWN for argument in arguments):
         return UNKNOWN
     try:
@@ -27,7 +29,7 @@ def computed(function: str, arguments: Sequence[Any]) -> Any:
 
 
 def is_known(function: str) -> bool:
-    return function in _FUNCTIONS
+    return function in _FUNCTIONS or function == "carrying"
 
 
 def child(node: Any, key: Any) -> Any:

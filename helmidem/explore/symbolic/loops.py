@@ -1,12 +1,10 @@
 """The turns of a `range`."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
-from helmidem.explore.symbolic.algebra import entries_of, items_of, resolved
+from helmidem.explore.symbolic.algebra import entries_of, items_of
 from helmidem.explore.symbolic.library import Library
-from helmidem.explore.symbolic.terms import OPAQUE, TRUE, Apply, Choice, Constant, Setting, Term, all_of, negation
+from helmidem.explore.symbolic.terms import OPAQUE, TRUE, Apply, Constant, Setting, Term
 from helmidem.templates.syntax import Step
 
 PLACEHOLDER = "example"
@@ -23,22 +21,14 @@ class Turn(NamedTuple):
 
 
 def turns(over: Term, step: Step, library: Library) -> list[Turn]:
-    return list(islice(_turns(resolved(over), TRUE, step, library), _MOST_TURNS))
-
-
-def _turns(over: Term, happens: Term, step: Step, library: Library) -> Iterator[Turn]:
-    if isinstance(over, Choice):
-        yield from _turns(over.then, all_of(happens, over.test), step, library)
-        yield from _turns(over.otherwise, all_of(happens, negation(over.test)), step, library)
-    elif (items := items_of(over)) is not None:
-        yield from (Turn(happens, Constant(index), item) for index, item in enumerate(items))
-    elif (entries := entries_of(over)) is not None:
-        yield from (Turn(happens, Constant(key), item) for key, item in entries.items())
-    elif isinstance(over, Setting):
-        for key in _keys(over, step, library):
-            yield Turn(all_of(happens, over), Constant(key), library.algebra.field(over, key))
-    else:  # it counts as a turn even where there is none, so that what the loop holds is seen
-        yield Turn(all_of(happens, over), OPAQUE, Apply("first", (over,)))
+    if (items := items_of(over)) is not None:
+        return [Turn(TRUE, Constant(index), item) for index, item in enumerate(items[:_MOST_TURNS])]
+    if (entries := entries_of(over)) is not None:
+        return [Turn(TRUE, Constant(key), entries[key]) for key in list(entries)[:_MOST_TURNS]]
+    if isinstance(over, Setting):
+        keys = _keys(over, step, library)[:_MOST_TURNS]
+        return [Turn(over, Constant(key), library.algebra.field(over, key)) for key in keys]
+    return [Turn(over, OPAQUE, Apply("first", (over,)))]  # one turn stands for them all
 
 
 def _keys(over: Setting, step: Step, library: Library) -> list[str | int]:

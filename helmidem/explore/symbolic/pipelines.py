@@ -22,6 +22,7 @@ from helmidem.explore.symbolic.terms import (
     Setting,
     Term,
     all_of,
+    carrying,
     choice,
     negation,
 )
@@ -160,7 +161,7 @@ class Pipelines:
             if name not in scope.entered:
                 dot = scope.variables["$"]
                 inner = Scope(source, dot, {"$": dot}, Guard(text, scope.guard), None, (*scope.entered, name))
-                text = Apply("first", (Apply("list", (text, self._read(self._library.tree_of(source), inner))),))
+                text = carrying(text, self._read(self._library.tree_of(source), inner))
         return text
 
     def _include(self, arguments: list[Term], word: Word, scope: Scope) -> Term:

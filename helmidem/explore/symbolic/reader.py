@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from helmidem.charts.tree import Mount
 from helmidem.explore.symbolic import context, loops
-from helmidem.explore.symbolic.algebra import applied
+from helmidem.explore.symbolic.algebra import applied, resolved
 from helmidem.explore.symbolic.blocks import Branch, Node
 from helmidem.explore.symbolic.flow import shows_in
 from helmidem.explore.symbolic.library import Library
@@ -17,16 +17,19 @@ from helmidem.explore.symbolic.terms import (
     FALSE,
     NO_TEXT,
     TRUE,
-    Apply,
+    Choice,
     Constant,
     Term,
     any_of,
+    carrying,
     choice,
     negation,
 )
 from helmidem.templates.sites import Site
 from helmidem.templates.sources import File
 from helmidem.templates.syntax import Step
+
+_MOST_LISTS = 16
 
 
 class Use(NamedTuple):
@@ -104,7 +107,7 @@ class Reader:
 
     def _branches(self, branches: Sequence[Branch], scope: Scope) -> Term:
         if not branches:
-            return NO_TEXT if scope.entered else FALSE
+            return _no_output(scope)
         (step, nodes), *later = branches
         if step.keyword in ("else", "block"):
             return self._read(nodes, scope)
@@ -126,21 +129,37 @@ class Reader:
         return choice(test, then, otherwise)
 
     def _loop(self, loop: Branch, over: Term, later: Sequence[Branch], scope: Scope) -> Term:
-        printed, nothing = [], self._branches((), scope)
+        printed = [self._turns(loop, resolved(over), scope, _MOST_LISTS)]
+        if later:
+            when_empty = self._branches(later, scope.inner(loop.step, negation(over)))
+            printed.append(choice(over, _no_output(scope), when_empty))
+        output = self._joined(printed, scope)
+        if scope.entered:
+            return carrying(output, over)
+        self._note_uses(over, Guard(output, scope.guard))
+        return output
+
+    def _turns(self, loop: Branch, over: Term, scope: Scope, lists: int) -> Term:
+        """Where the values choose between lists, the loop is read once for each, up to that many."""
+        if isinstance(over, Choice) and lists > 1:
+            taken, passed = scope.inner(loop.step, over.test), scope.inner(loop.step, negation(over.test))
+            then = self._turns(loop, over.then, taken, lists // 2)
+            otherwise = self._turns(loop, over.otherwise, passed, lists // 2)
+            _merge_variables(scope, over.test, taken, passed)
+            return choice(over.test, then, otherwise)
+        printed = []
         for turn in loops.turns(over, loop.step, self._library):
             inner = scope.inner(loop.step, turn.happens)
             inner.dot = turn.item
             for name, value in zip(reversed(loop.step.pipeline.variables), (turn.item, turn.key), strict=False):
                 inner.declare(name, value)
-            printed.append(choice(turn.happens, self._read(loop.nodes, inner), nothing))
+            printed.append(choice(turn.happens, self._read(loop.nodes, inner), _no_output(scope)))
             _merge_variables(scope, turn.happens, inner, replace(scope))
-        if later:
-            printed.append(choice(over, nothing, self._branches(later, scope.inner(loop.step, negation(over)))))
-        output = self._joined(printed, scope)
-        if not scope.entered:
-            self._note_uses(over, Guard(output, scope.guard))
-            return output
-        return Apply("first", (Apply("list", (output, over)),)) if over.sites else output
+        return self._joined(printed, scope)
+
+
+def _no_output(scope: Scope) -> Term:
+    return NO_TEXT if scope.entered else FALSE
 
 
 def _is_never(scope: Scope) -> bool:

@@ -110,6 +110,11 @@ def choice(test: Term, then: Term, otherwise: Term) -> Term:
     return then if then is otherwise else Choice(test, then, otherwise)
 
 
+def carrying(term: Term, other: Term) -> Term:
+    """The same result as `term`, on which the volatile calls in `other` also bear."""
+    return Apply("carrying", (term, Apply("", (other,)))) if other.sites else term
+
+
 def negation(term: Term) -> Term:
     return choice(term, FALSE, TRUE)
 
