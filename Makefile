@@ -1,9 +1,10 @@
 PYTHON ?= python3
 CHART ?= .
 CHARTS ?= charts-under-test
+FAST := tests/engine/test_examples.py tests/engine/test_causes.py tests/engine/test_upgrades.py tests/editing/test_yaml_edit.py
 BIN := .venv/bin
 
-.PHONY: check demo test browser lint bench docs
+.PHONY: check demo test test-fast browser lint bench docs
 
 check: $(BIN)/helmidem
 	@$(BIN)/helmidem check "$(CHART)"
@@ -17,6 +18,10 @@ demo: $(BIN)/helmidem
 
 test: lint browser
 	$(BIN)/pytest -n auto
+
+# The engine and the units, with one Helm and no server.
+test-fast: .venv/.dev
+	$(BIN)/pytest -n auto -q -m "not slow" -k "not helm3" $(FAST)
 
 browser:
 	@sh scripts/get-browser.sh

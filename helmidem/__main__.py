@@ -1,3 +1,5 @@
+"""`python -m helmidem`."""
+
 from helmidem.cli import main
 
 main()

@@ -11,7 +11,7 @@ def explain(rule: str | None) -> None:
     """Say what a rule means and what to do about it, or list the rules."""
     if rule is None:
         width = max(map(len, RULES))
-        click.echo("\n".join(f"{name:{width}}  {each.summary}" for name, each in RULES.items()))
+        click.echo("\n".join(f"{name:{width}}  {listed.summary}" for name, listed in RULES.items()))
         return
     found = RULES[rule]
     paragraphs = (f"{found.name}: {found.summary}", found.why, f"What to do: {found.remedy}")

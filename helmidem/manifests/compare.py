@@ -33,6 +33,8 @@ class Spot(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """A spot, with its object as each of two renders has it."""
+
     spot: Spot
     before: Resource | None
     after: Resource | None

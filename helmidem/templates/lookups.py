@@ -30,6 +30,8 @@ _RECORDED = re.compile(r"---\n# Source: [^\n]*/!helmidem\.yaml\nhelmidem-record:
 
 
 class Question(NamedTuple):
+    """What one `lookup` asked for, and whether it was there."""
+
     site: int
     group: str
     kind: str

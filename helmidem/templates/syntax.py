@@ -17,6 +17,8 @@ _DEEPEST = 100
 
 
 class Operand(NamedTuple):
+    """A word, a string or a bracketed pipeline in a command."""
+
     kind: Literal["word", "string", "group"]
     text: str  # a word as written, a string without its quotes, or the `.fields` after a group
     start: int
@@ -28,6 +30,8 @@ Command = tuple[Operand, ...]
 
 
 class Pipeline(NamedTuple):
+    """Commands joined by `|`, and the variables that take their result."""
+
     variables: tuple[str, ...]
     declares: bool  # `:=`, not `=`
     commands: tuple[Command, ...]

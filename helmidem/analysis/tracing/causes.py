@@ -81,13 +81,11 @@ def _excerpt(file: File, line: int, column: int) -> str:
     if file.kind != "values" and file.input_index is None:
         return text
     # Among values, only the action is shown, without its strings.
-    start, end = max(0, text.rfind("{{", 0, column)), text.find("}}", column)
-    action = text[start : end + 2] if "{{" in text[:column] and end > 0 else ""
-    return (
-        " " * start + re.sub(r"""(["'`]).*\1""", lambda quoted: f'"{"." * (len(quoted[0]) - 2)}"', action)
-        if action
-        else ""
-    )
+    start, end = text.rfind("{{", 0, column), text.find("}}", column)
+    if start < 0 or end < 0:
+        return ""
+    action = re.sub(r"""(["'`]).*\1""", lambda quoted: f'"{"." * (len(quoted[0]) - 2)}"', text[start : end + 2])
+    return " " * start + action
 
 
 def _tpl_leading_to(templates: TemplateSet, source: Source, rendered_by: str) -> Mention | None:
@@ -134,17 +132,21 @@ def _refusing(source: Source, step: Step) -> Mention | None:
 
 def _refusing_helper(templates: TemplateSet, name: str, reason: str) -> Mention | None:
     """Of the `fail`s that this helper can reach, the one whose own words are most like the message."""
+    wanted = _words(reason)
+    likeness: dict[Mention, int] = {}
     names = [name]
-    scored: list[tuple[int, int, Mention]] = []
-    for each in names:
-        if helper := templates.helper(each):
-            for index, step in enumerate(helper.steps):
-                names += [word.text for word, _ in syntax.included(step) if word.text not in names]
-                if call := _refusing(helper.source, step):
-                    built = helper.steps[max(0, index - 6) : index + 1] if "$" in step.body else [step]
-                    said = {word for near in built for word in re.findall(r"[A-Za-z]{3,}", near.body)}
-                    scored.append((len(said & set(re.findall(r"[A-Za-z]{3,}", reason))), -len(scored), call))
-    return max(scored)[2] if scored else None
+    for helper in filter(None, map(templates.helper, names)):  # `names` grows on the way
+        for index, step in enumerate(helper.steps):
+            names += [word.text for word, _ in syntax.included(step) if word.text not in names]
+            if call := _refusing(helper.source, step):
+                # A message in a variable was put together in the steps just before.
+                building = helper.steps[max(0, index - 6) : index + 1] if "$" in step.body else [step]
+                likeness[call] = len(wanted & _words(" ".join(near.body for near in building)))
+    return max(likeness, key=likeness.__getitem__, default=None)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z]{3,}", text))
 
 
 def anchor_of_source(templates: TemplateSet, source: str) -> Location | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from helmidem.model import Release
-from helmidem.templates.stand_ins import certificate_and_key
+from helmidem.templates.key_pairs import certificate_and_key
 
 _NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
 

@@ -10,8 +10,9 @@ from typing import Any
 from helmidem import values
 from helmidem.manifests import workloads
 from helmidem.manifests.render import Render, Resource
-from helmidem.templates import reads, stand_ins
+from helmidem.templates import reads
 from helmidem.templates.instrumented import InstrumentedChart
+from helmidem.templates.key_pairs import certificate_and_key
 from helmidem.templates.sites import Site
 
 _KEY = re.compile(r"[\w.-]{1,63}")
@@ -74,6 +75,6 @@ def _data(keys: set[str]) -> dict[str, str]:
 
 def _fixed_data(key: str) -> str:
     if key.endswith((".crt", ".key", ".pem")):
-        pair = stand_ins.certificate_and_key(-1, 0)
+        pair = certificate_and_key(-1, 0)
         return pair.key if "key" in key else pair.certificate
     return "brought-by-the-user-0123456789ab"
