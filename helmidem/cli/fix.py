@@ -13,6 +13,7 @@ from helmidem.cli.progress import progress_bar
 from helmidem.editing import plan as plans
 from helmidem.editing.authored import plan_for_charts
 from helmidem.editing.deployed import plan_for
+from helmidem.errors import HelmidemError
 from helmidem.gate.run import run_in, session_for
 from helmidem.model import FailOn
 from helmidem.model.edits import Plan
@@ -60,6 +61,8 @@ def fix(
     """
     if templates and (supply or script):
         raise click.UsageError("--supply and --script are for an edit of values, and --templates edits the chart")
+    if script and Path(script).is_file() and files.read(script)[:2] not in (b"#!", b""):
+        raise HelmidemError(f"{script} exists and is not a script; name another file for --script")
     request = flags.request_of(shared)
     with session_for(request, flags.options_of(shared, fix=not templates)) as session:
         checked = run_in(session, request, progress_bar)

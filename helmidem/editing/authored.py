@@ -7,7 +7,7 @@ from pathlib import Path
 
 from helmidem import files
 from helmidem.deployers import worst
-from helmidem.editing.proof import is_checked, open_findings, same_release
+from helmidem.editing.proof import is_checked, same_release
 from helmidem.editing.rereading import Rereading
 from helmidem.errors import HelmidemError
 from helmidem.failures import failure_of
@@ -17,7 +17,16 @@ from helmidem.gate.request import Request
 from helmidem.gate.run import GateResult
 from helmidem.guarded import with_chart_files
 from helmidem.model import Release
-from helmidem.model.edits import FileEdit, NoPatch, NotProven, Plan, Refused, RehearsalFailed, ReleaseEdit
+from helmidem.model.edits import (
+    FileEdit,
+    NoPatch,
+    NotProven,
+    Plan,
+    Refused,
+    RehearsalFailed,
+    ReleaseEdit,
+    open_findings,
+)
 from helmidem.model.outcome import Outcome
 from helmidem.reports.build import release_report_of
 from helmidem.session import Session

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from helmidem.editing.changes import file_edits
-from helmidem.editing.proof import is_checked, open_findings, proven
+from helmidem.editing.proof import is_checked, proven
 from helmidem.editing.proposal import Proposal, lack_of_supply, proposal_for
 from helmidem.editing.rereading import Rereading
 from helmidem.editing.sharing import Sharing
@@ -12,7 +12,7 @@ from helmidem.errors import HelmidemError
 from helmidem.fixes.supplied import Supply, names_in, with_supply
 from helmidem.gate.request import Request
 from helmidem.gate.run import GateResult
-from helmidem.model.edits import Plan, RehearsalFailed, Shared
+from helmidem.model.edits import Plan, RehearsalFailed, Shared, open_findings
 from helmidem.session import Session
 from helmidem.wording import joined
 

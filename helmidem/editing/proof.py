@@ -8,7 +8,7 @@ from helmidem.editing.changes import contents_after
 from helmidem.editing.proposal import Proposal
 from helmidem.editing.rereading import Rereading
 from helmidem.model import Finding, Release
-from helmidem.model.edits import NotProven, Obstacle, Overridden
+from helmidem.model.edits import NotProven, Obstacle, Overridden, open_findings
 from helmidem.model.outcome import Outcome
 from helmidem.reports.build import status_of
 
@@ -24,10 +24,6 @@ def proven(proposals: Sequence[Proposal], rereading: Rereading) -> list[Proposal
     if sum(len(proposal.changes) for proposal in judged) < len(changes):
         return proven(judged, rereading)
     return judged
-
-
-def open_findings(outcome: Outcome) -> list[Finding]:
-    return [finding for finding in outcome.findings if not finding.ignored]
 
 
 def is_checked(outcome: Outcome) -> bool:

@@ -10,7 +10,6 @@ from helmidem.editing.yaml_splices import Append
 from helmidem.fixes.supplied import Supply, best_for, unsupplied, with_supplied_names, with_supply
 from helmidem.model.edits import NothingHelps, NoValuesFile, Obstacle, Refused, ReleaseEdit, Unsupplied
 from helmidem.model.outcome import Outcome
-from helmidem.reports.build_fix import fix_of
 from helmidem.reports.edits import HIDING_COMMENT
 
 
@@ -54,9 +53,11 @@ def lack_of_supply(proposal: Proposal, supply: Supply) -> Unsupplied | None:
 
 def _rules(outcome: Outcome) -> Change | None:
     """Rules hide what moves, so they are only for what no value cures."""
-    fix, rules = fix_of(outcome), outcome.remedy.ignore_differences
+    fix, rules = outcome.remedy.fix, outcome.remedy.ignore_differences
+    ignored = {finding.id for finding in outcome.findings if finding.ignored}
+    is_cured = fix is not None and all(finding.id in ignored for finding in fix.leaves)
     target = targets.rules_target(outcome.release)
-    if not (rules and target) or (fix and fix.complete):
+    if is_cured or not (rules and target):
         return None
     return Change(
         target,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import Release
@@ -122,3 +123,8 @@ class Plan:
         """Those that the user is to make by hand are among them."""
         sound = (edit for edit in self.releases if not isinstance(edit.obstacle, NotProven | RehearsalFailed))
         return [(edit.release, edit.fix) for edit in sound if edit.fix]
+
+
+def open_findings(outcome: Outcome) -> list[Finding]:
+    """Those that `fix` takes on: no ignore covers them."""
+    return [finding for finding in outcome.findings if not finding.ignored]

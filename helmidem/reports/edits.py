@@ -1,15 +1,13 @@
 """What `helmidem fix` says about each release, beside its diff."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from textwrap import indent
-from typing import Any, assert_never
+from typing import Any
 
-from helmidem.model import Finding, Fix, Release
+from helmidem.model import Fix
 from helmidem.model.edits import (
     NoPatch,
-    NothingHelps,
     NotProven,
     NoValuesFile,
     Overridden,
@@ -19,13 +17,14 @@ from helmidem.model.edits import (
     ReleaseEdit,
     Shared,
     Unsupplied,
+    open_findings,
 )
-from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Remedy, Role, Setting, setting_name
+from helmidem.model.remedy import Remedy
 from helmidem.reports import json
 from helmidem.reports.build import release_report_of
 from helmidem.reports.build_fix import fix_of
 from helmidem.reports.fix_words import fix_in_brief, fix_yaml
+from helmidem.reports.obstacles import findings_in_brief, reason_for
 from helmidem.reports.phrases import grouped_verdicts, title
 from helmidem.reports.rehearsal import rehearsal_lines
 from helmidem.wording import counted, joined, some_of
@@ -85,18 +84,14 @@ def _edit_data(edit: ReleaseEdit, written: bool) -> dict[str, Any]:
         "files": list(edit.files) if made else [],
         "written": written and made,
         "hides": edit.hides and made,
-        "reason": None if made else _reason(edit),
+        "reason": None if made else reason_for(edit),
     }
-
-
-def findings_in_brief(findings: Sequence[Finding]) -> str:
-    return some_of([_in_brief(finding) for finding in findings])
 
 
 def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
     fix = _shown_fix(edit)
     if edit.obstacle:
-        yield f"not edited: {_reason(edit)}"
+        yield f"not edited: {reason_for(edit)}"
         if fix and isinstance(edit.obstacle, NoValuesFile | Refused | Shared | Overridden):
             yield f"these values {'make it idempotent' if fix.complete else 'stop part of it'}:"
             yield indent(fix_yaml(fix), "  ").rstrip()
@@ -106,7 +101,7 @@ def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
             )
         return
     assert edit.proof
-    left = _open(edit.proof)
+    left = open_findings(edit.proof)
     result = "in part" if left else "for Argo CD" if edit.hides else "in full"
     yield f"{'edited' if written else 'to edit'}: {joined(edit.files)} (settles it {result}; proven on a copy)"
     if edit.hides:
@@ -117,7 +112,7 @@ def _what_happened(edit: ReleaseEdit, written: bool) -> Iterator[str]:
 
 def _patch_lines(edit: ReleaseEdit, written: bool) -> Iterator[str]:
     if edit.obstacle:
-        yield f"not edited: {_reason(edit)}"
+        yield f"not edited: {reason_for(edit)}"
     else:
         yield f"{'edited' if written else 'to edit'}: {some_of(edit.files)} (proven on a copy)"
     if edit.proof is None or not (edit.obstacle is None or isinstance(edit.obstacle, NoPatch)):
@@ -132,65 +127,9 @@ def _patch_lines(edit: ReleaseEdit, written: bool) -> Iterator[str]:
         yield indent(fix_yaml(fix), "  ").rstrip()
         yield from (f"needs {need}" for need in fix.needs)
         yield from (f"still moves: {left}" for left in fix.leaves)
-    elif left := _open(edit.proof):
+    elif left := open_findings(edit.proof):
         yield f"left: {findings_in_brief(left)}"
     yield from (f"note: {caution}" for caution in edit.cautions)
-
-
-def _reason(edit: ReleaseEdit) -> str:
-    obstacle = edit.obstacle
-    assert obstacle is not None
-    match obstacle:
-        case NothingHelps():
-            left = findings_in_brief(_open(edit.outcome))
-            return f"no value was found that stops {left}; `helmidem check` says more, and --templates edits the chart"
-        case NoPatch():
-            return f"no change to the chart is known for {findings_in_brief(_open(edit.outcome))}"
-        case NoValuesFile():
-            return (
-                "it has no values file. Name yours with -f FILE (it may be empty), or edit the chart with --templates"
-            )
-        case Refused():
-            return obstacle.reason
-        case Shared():
-            readers = some_of([_short_title(release) for release in obstacle.releases])
-            return f"{obstacle.file} is shared by {readers}. The edit belongs {_own_place(edit.release)}"
-        case Unsupplied():
-            return "the fix needs a value of your own; pass " + " ".join(map(_supply_flag, obstacle.settings))
-        case Overridden():
-            names = some_of([setting_name(path) for path in obstacle.paths])
-            return f"a --set, a parameter or a patch outranks {obstacle.file} for {names}; make the edit there"
-        case NotProven():
-            return f"the edit did not hold on a copy of the files: {_disproof(obstacle.outcome)}"
-        case RehearsalFailed():
-            return "its rehearsal failed"
-    assert_never(obstacle)
-
-
-def _own_place(release: Release) -> str:
-    if not release.origin:
-        return "in a values file for this release alone, passed last with -f"
-    if release.variant:
-        return f"in a patch or a values file of {release.variant} alone"
-    keys = ".".join(release.origin.values_at)
-    return f"in {release.origin.file}" + (f", under {keys}" if keys else "") + ", for this release alone"
-
-
-def _short_title(release: Release) -> str:
-    place = release.variant or (release.origin.file if release.origin else release.chart)
-    return f"{release.name} ({place})"
-
-
-def _supply_flag(setting: Setting) -> str:
-    wanted = "ISSUER" if setting.role is Role.ISSUER else "VALUE"
-    flag = f"--supply {shlex.quote(f'{setting_name(setting.path)}={wanted}')}"
-    return f"{flag} ({setting.format})" if setting.format else flag
-
-
-def _disproof(outcome: Outcome | None) -> str:
-    if outcome is None:
-        return "the release was not found in it"
-    return release_report_of(outcome).error or f"it still has {findings_in_brief(_open(outcome))}"
 
 
 def _before_deploying(fix: Fix, script: str | None) -> Iterator[str]:
@@ -206,11 +145,3 @@ def _shown_fix(edit: ReleaseEdit) -> Fix | None:
     """The one that was chosen and rehearsed, which may be an alternative of the check's."""
     fix = edit.outcome.remedy.fix if edit.patches_chart else edit.fix
     return fix_of(replace(edit.outcome, remedy=Remedy(fix and replace(fix, rehearsal=edit.rehearsal))))
-
-
-def _open(outcome: Outcome) -> list[Finding]:
-    return [finding for finding in outcome.findings if not finding.ignored]
-
-
-def _in_brief(finding: Finding) -> str:
-    return f"{finding.rule} at {finding.cause.file}:{finding.cause.line}" if finding.cause else finding.rule

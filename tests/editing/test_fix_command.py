@@ -11,7 +11,7 @@ from helmidem.errors import HelmidemError
 from tests.editing.support import SECRET, contents, git, run, token_chart, web_chart
 from tests.support.gitops import application, flux_source, git_source, helm_release, mesh_chart, save, thing, watch
 from tests.support.programs import program
-from tests.support.run import valid, write
+from tests.support.run import manifest, valid, write
 
 pytestmark = pytest.mark.usefixtures("repository")
 GIVEN_OR_RANDOM = ".Values.token | default (randAlphaNum 16)"
@@ -291,3 +291,35 @@ def test_supplying_for_an_alternative_takes_that_route():
     write(".", {"values.yaml": ""})
     fixes("charts/web", "-f", "values.yaml", "--supply", "auth.password=hunter2")
     assert data("values.yaml") == {"auth": {"password": "hunter2"}}
+
+
+def test_the_script_replaces_no_other_file():
+    web_chart()
+    write(".", {"values.yaml": "a: 1\n"})
+    with pytest.raises(HelmidemError, match="is not a script"):
+        run("fix", "charts/web", "-f", "values.yaml", "--script", "values.yaml")
+
+
+def test_a_value_for_one_finding_and_a_rule_for_the_other():
+    web_chart(files={"templates/id.yaml": manifest("ConfigMap", "id", id="{{ uuidv4 }}")})
+    save("app.yaml", application(git_source("charts/web")))
+    assert fixes("app.yaml") == ["app.yaml"]
+    spec = data("app.yaml", "spec")
+    assert spec["source"]["helm"]["valuesObject"]["auth"]["existingSecret"]
+    assert [rule["kind"] for rule in spec["ignoreDifferences"]] == ["ConfigMap"]
+
+
+def test_a_chart_that_kustomize_inflates(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=":")
+    web_chart("app/charts/web")
+    save("app/kustomization.yaml", {"helmCharts": [{"name": "web", "releaseName": "shop"}]})
+    assert fixes("app") == ["app/kustomization.yaml"]
+
+
+def test_the_values_file_of_a_terraform_release():
+    web_chart()
+    release = (
+        'resource "helm_release" "web" {\n name = "web"\n chart = "./charts/web"\n values = [file("own.yaml")]\n}\n'
+    )
+    write(".", {"main.tf": release, "own.yaml": "a: 1\n"})
+    assert fixes(".") == ["own.yaml"]
