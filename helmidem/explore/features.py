@@ -1,17 +1,20 @@
 """From what the search saw to the release's outcome: triage, and a remedy for each set of values."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import ChainMap, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from helmidem import values
 from helmidem.explore.sightings import Sighting
+from helmidem.explore.symbolic.scenario import Scenario
 from helmidem.explore.trials import Trials
 from helmidem.explore.whole_fix import Part, whole_fix
 from helmidem.fixes import remedy
+from helmidem.fixes.argo import suggest_rules
 from helmidem.model import Finding
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Remedy
+from helmidem.model.remedy import Remedy, ValuesFix
 from helmidem.triage import Ignore, triage
 
 _ANOTHER_FEATURE = "it is not this feature's"
@@ -40,13 +43,29 @@ def with_sightings(
 
 
 def _whole_remedy(own: Remedy, features: Sequence[Outcome], trials: Trials) -> Remedy:
-    advice, rules, parts = dict(own.for_the_author), list(own.ignore_differences), []
-    for feature in features:
-        advice = {**feature.remedy.for_the_author, **advice}
-        rules += [rule for rule in feature.remedy.ignore_differences if rule not in rules]
-        if feature.remedy.fix and (reached_with := feature.findings[0].reached_with):
-            parts.append(Part(reached_with, feature.remedy.fix))
-    return own._replace(fix=whole_fix(own.fix, parts, trials), for_the_author=advice, ignore_differences=tuple(rules))
+    remedies = [own, *(feature.remedy for feature in features)]
+    parts = [
+        Part(reached_with, feature.remedy.fix)
+        for feature in features
+        if feature.remedy.fix and (reached_with := feature.findings[0].reached_with)
+    ]
+    return own._replace(
+        fix=whole_fix(own.fix, parts, trials),
+        for_the_author=dict(ChainMap(*(dict(part.for_the_author) for part in remedies))),
+        ignore_differences=_one_for_each_object(rule for part in remedies for rule in part.ignore_differences),
+        notes=tuple(dict.fromkeys(note for part in remedies for note in part.notes)),
+    )
+
+
+def _one_for_each_object(rules: Iterable[Mapping[str, Any]]) -> tuple[Mapping[str, Any], ...]:
+    """A rule's lists say what to ignore, and its other entries say in which object."""
+    merged: dict[str, dict[str, Any]] = {}
+    for rule in rules:
+        target = {key: value for key, value in rule.items() if not isinstance(value, list)}
+        whole = merged.setdefault(repr(target), target)
+        for key in (key for key in rule if isinstance(rule[key], list)):
+            whole[key] = list(dict.fromkeys([*whole.get(key, ()), *rule[key]]))
+    return tuple(merged.values())
 
 
 def _triaged(sighting: Sighting, ignores: Sequence[Ignore]) -> list[Finding]:
@@ -60,19 +79,35 @@ def _feature(
     outcome: Outcome, sightings: list[Sighting], trials: Trials, ignores: Sequence[Ignore], search: bool
 ) -> Outcome:
     """These sightings share their scenario."""
-    scenario, assessment = sightings[0].scenario, sightings[0].assessment
-    reached_with = scenario.reached_with
     findings = [finding for sighting in sightings for finding in _triaged(sighting, ignores)]
-    own = {finding.id for finding in findings if not finding.ignored}
-    if search and own and not isinstance(exact := trials.assessed(scenario), str):
-        assessment = exact
-    marked = [
-        finding if finding.id in own else replace(finding, ignored=_ANOTHER_FEATURE) for finding in assessment.findings
-    ]
-    switches = [path for path, _ in values.leaves(reached_with.values)]
+    found = _searched(findings, sightings[0].scenario, trials) if search else Remedy()
+    widest = max((sighting.assessment for sighting in sightings), key=lambda assessment: len(assessment.findings))
+    advice = suggest_rules(widest, findings)
     return Outcome(
         release=outcome.release,
-        chart_version=outcome.chart_version,
         findings=tuple(findings),
-        remedy=remedy(assessment, marked, search=search, keep=switches),
+        remedy=found._replace(ignore_differences=advice.rules, notes=advice.notes),
+    )
+
+
+def _searched(findings: Sequence[Finding], scenario: Scenario, trials: Trials) -> Remedy:
+    """The ways out of these findings alone. What else moves in the scenario has a remedy of its own."""
+    own = {finding.id for finding in findings if not finding.ignored}
+    if not own or isinstance(assessment := trials.assessed(scenario), str):
+        return Remedy()
+    others = {finding.id for finding in assessment.findings} - own
+    marked = [
+        replace(finding, ignored=_ANOTHER_FEATURE) if finding.id in others else finding
+        for finding in assessment.findings
+    ]
+    switches = [path for path, _ in values.leaves(scenario.reached_with.values)]
+    found = remedy(assessment, marked, search=True, keep=switches)
+    return found._replace(fix=found.fix and _without(others, found.fix))
+
+
+def _without(others: set[str], fix: ValuesFix) -> ValuesFix:
+    return replace(
+        fix,
+        leaves=tuple(finding for finding in fix.leaves if finding.id not in others),
+        alternatives=tuple(_without(others, alternative) for alternative in fix.alternatives),
     )

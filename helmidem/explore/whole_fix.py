@@ -41,6 +41,7 @@ def _together(fix: ValuesFix, other: ValuesFix) -> ValuesFix:
         settings=(*fix.settings, *(setting for setting in other.settings if setting.path not in paths)),
         values=values.merge(fix.values, other.values),
         stops=fix.stops | other.stops,
+        leaves=(*fix.leaves, *other.leaves),
         unchecked=(*fix.unchecked, *other.unchecked),
         controllers=tuple(dict.fromkeys([*fix.controllers, *other.controllers])),
         alternatives=(),

@@ -72,6 +72,16 @@ def test_a_fix_keeps_the_feature_on(tmp_path):
     assert moving_with(tmp_path / "app", both) == set()
 
 
+def test_a_feature_has_the_fix_and_the_rule_of_its_own_findings(tmp_path):
+    always = manifest("Secret", "b", key="{{ .Values.key | default (randAlphaNum 12) }}")
+    release = explored(tmp_path, {**TLS, "templates/b.yaml": always}, fix=True)
+    assert [
+        (feature["fix"]["complete"], feature["fix"]["supply"], [rule["name"] for rule in feature["ignore_differences"]])
+        for feature in release["features"]
+    ] == [(True, ["key"], ["b"]), (True, ["tls.password"], ["a"])]
+    assert (release["fix"]["complete"], release["fix"]["supply"]) == (True, ["key", "tls.password"])
+
+
 def test_turning_the_feature_off_is_no_fix(tmp_path):
     release = explored(tmp_path, {"values.yaml": "salt: false\n", "templates/a.yaml": behind(".Values.salt")}, fix=True)
     assert release["fix"] is None
