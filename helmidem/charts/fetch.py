@@ -40,7 +40,8 @@ class Fetcher:
     def chart_of(self, release: RenderSpec) -> Chart:
         path = self.pull(release.remote) if release.remote else self._boundary.follow_tree(release.path or "")
         chart = load(path, helm=self._helm)
-        chart.as_on_disk = not release.remote
+        # Given the folder, Helm would let a stranger's templates read .git.
+        chart.as_on_disk = not release.remote and not self._boundary.untrusted
         if release.chart_values is not None:
             chart.files["values.yaml"] = release.chart_values
             chart.as_on_disk = False
