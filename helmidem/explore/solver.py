@@ -50,7 +50,10 @@ class Solver:
         """Whether values meet it, whatever the chart would then refuse."""
         self._steps_left = _MOST_STEPS
         start = self._library.start
-        return any(any(self._ways(condition, True, scenario)) for scenario in (start, start.at_upgrade))
+        try:
+            return any(any(self._ways(condition, True, scenario)) for scenario in (start, start.at_upgrade))
+        except RecursionError:
+            return False
 
     def guesses(self, condition: Term, scenario: Scenario) -> Iterator[Scenario]:
         """Where only Helm can tell whether a condition holds: a change to each value that its open part reads."""
@@ -152,10 +155,15 @@ class Solver:
         return Apply(term.function, arguments)
 
 
-def _cost(scenario: Scenario) -> tuple[int, int, int]:
-    """Few changes; among those, turning on before turning off, and a switch before a made-up value."""
+def _cost(scenario: Scenario) -> tuple[int, int, int, int]:
+    """No null if it can be helped, then few changes: on before off, and a switch before a made-up value."""
     changes = scenario.changes.values()
-    return scenario.size, sum(not value for value in changes), sum(not isinstance(value, bool) for value in changes)
+    return (
+        sum(value is None for value in changes),
+        scenario.size,
+        sum(not value for value in changes),
+        sum(not isinstance(value, bool) for value in changes),
+    )
 
 
 def _leaves(term: Term) -> Iterator[Term]:

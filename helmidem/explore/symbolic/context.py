@@ -57,5 +57,6 @@ def _condition(entry: Mapping[str, Any], parent: Mount, settings: Mapping[str, A
     for condition in reversed(str(entry.get("condition") or "").replace(",", " ").split()):
         keys = tuple(condition.split("."))
         switch = Setting(keys if keys[0] == "global" else parent.values_at + keys)
-        enabled = choice(applied("isPresent", switch), switch, enabled)
+        is_set = isinstance(values.dig(settings, *map(str, switch.path)), bool)
+        enabled = switch if is_set else choice(applied("isPresent", switch), switch, enabled)
     return enabled

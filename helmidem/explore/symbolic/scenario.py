@@ -10,6 +10,7 @@ from helmidem import values
 from helmidem.explore.symbolic import context, functions
 from helmidem.explore.symbolic.functions import UNKNOWN, child
 from helmidem.explore.symbolic.terms import Apply, Call, Choice, Constant, Deferred, Path, Setting, Term
+from helmidem.model import ValuePath
 from helmidem.model.findings import ReachedWith
 
 
@@ -19,6 +20,10 @@ class Start(NamedTuple):
     settings: Mapping[str, Any]
     given: Mapping[str, Any]  # the user's own part of them
     serves: Callable[[str], bool]  # whether Helm already takes an API version to be served
+
+    def is_private(self, keys: ValuePath) -> bool:
+        """Whether the list there may hold a secret. A report gives a changed list whole, so that one starts empty."""
+        return bool(values.dig(self.given, *keys)) or any(values.secret_texts(values.dig(self.settings, *keys)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +85,8 @@ class Scenario:
         settings: Any = self.start.settings
         for path in self.changes:
             keys = _above_lists(path)
-            if keys != path and values.dig(self.start.given, *keys):
-                settings = _changed(settings, keys, [])  # the user's own list may hold secrets, so it is not copied
+            if keys != path and self.start.is_private(keys):
+                settings = _changed(settings, keys, [])
         for path, value in self.changes.items():
             settings = _changed(settings, path, value)
         return settings
@@ -168,7 +173,7 @@ def non_empty_parts(term: Term) -> tuple[Term, ...]:
     return ()
 
 
-def _above_lists(path: Path) -> tuple[str, ...]:
+def _above_lists(path: Path) -> ValuePath:
     keys = []
     for key in path:
         if isinstance(key, int):

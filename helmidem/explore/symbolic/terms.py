@@ -9,6 +9,7 @@ from helmidem.model import ValuePath
 from helmidem.templates.sites import Site
 
 Path = tuple[str | int, ...]  # into the values; a number is a place in a list
+_NO_SITES: frozenset[Site] = frozenset()
 
 
 @dataclass(eq=False)
@@ -19,10 +20,9 @@ class Term:
     def parts(self) -> tuple["Term", ...]:
         return ()
 
-    @cached_property
-    def sites(self) -> frozenset[Site]:
-        """The volatile calls that it is computed from."""
-        return frozenset().union(*(part.sites for part in self.parts))
+    def __post_init__(self) -> None:
+        # The volatile calls that it is computed from.
+        self.sites: frozenset[Site] = _NO_SITES.union(*(part.sites for part in self.parts if part.sites))
 
 
 @dataclass(eq=False)
@@ -77,9 +77,8 @@ class Call(Term):
     def parts(self) -> tuple[Term, ...]:
         return (self.result,)
 
-    @cached_property
-    def sites(self) -> frozenset[Site]:
-        return self.result.sites | {self.site}
+    def __post_init__(self) -> None:
+        self.sites = self.result.sites | {self.site}
 
 
 @dataclass(eq=False)
