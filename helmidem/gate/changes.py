@@ -54,7 +54,7 @@ class Changes:
             release = release_in(item)
             if not changed_charts.isdisjoint(_charts_read(release)) or any(map(self.touch, _files_read(release))):
                 return True
-            if not release.lists_its_files or ("helmfile" in release.deployers and release.origin):
+            if not release.lists_its_files:
                 return bool(self._loose)
             if isinstance(item, Unreadable) or release.unresolved:
                 misses_one = isinstance(item, Unreadable) and any(name in item.reason for name in deleted)

@@ -46,7 +46,7 @@ def select(request: Request, session: Session) -> Selection:
     found, boundary = discovery.releases, session.boundary
     chosen = [item for item in found if not boundary.excludes(home(release_in(item)))]
     if len(chosen) < len(found) or discovery.excluded:
-        if not changes and all(item in discovery.empty for item in chosen):
+        if not changes and not discovery.passed_over and all(item in discovery.empty for item in chosen):
             raise HelmidemError(f"{config.file} excludes every release that was found; name a chart to check it")
         if len(chosen) < len(found):
             notes.append(f"releases that {config.file} excludes: {len(found) - len(chosen)}")

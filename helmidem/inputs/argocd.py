@@ -15,6 +15,7 @@ from helmidem.inputs.builder import Context, ReleaseBuilder, builder_of, expand,
 from helmidem.inputs.checkouts import inside
 from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.flags import set_file
+from helmidem.inputs.no_downloads import NoDownloads
 from helmidem.inputs.patches import merged
 from helmidem.inputs.reader import Reading
 from helmidem.logins import without_login
@@ -173,7 +174,7 @@ class _Source:
         for entry in helm["valueFiles"].texts:
             try:
                 matches = self._files(entry)
-                if not matches and not helm["ignoreMissingValueFiles"].flag:
+                if not (matches or helm["ignoreMissingValueFiles"].flag or self._is_not_pulled):
                     raise HelmidemError("there is no such file")
                 found += [(patterns.is_glob(entry), match) for match in matches]
             except HelmidemError as error:
@@ -187,6 +188,10 @@ class _Source:
             else:
                 self.builder.add_values(self.builder.chart_files()[file], f"{self.builder.release().chart}/{file}")
         return files
+
+    @property
+    def _is_not_pulled(self) -> bool:
+        return bool(self.remote) and isinstance(self.builder.context.session.fetcher, NoDownloads)
 
     def _files(self, entry: str) -> list[Path] | list[str]:
         """What an entry names: paths on disk, or names inside the remote chart."""
@@ -230,6 +235,8 @@ class _Source:
             name, path = parameter["name"].required, parameter["path"].required
             try:
                 file = next(iter(self._files(path)), None)
+                if not file and self._is_not_pulled:
+                    continue
                 if not file:
                     raise HelmidemError("there is no such file")
             except HelmidemError as error:

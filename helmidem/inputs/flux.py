@@ -15,6 +15,7 @@ from helmidem.inputs.documents import DeployerObject, YamlNode
 from helmidem.inputs.flux_kustomization import inline_settings
 from helmidem.inputs.flux_objects import HOLDERS, Objects
 from helmidem.inputs.flux_values import add_values
+from helmidem.inputs.no_downloads import NoDownloads
 from helmidem.inputs.reader import Reading
 from helmidem.model import Remote
 from helmidem.model.release import DeployerSettings, ToCheck
@@ -92,6 +93,8 @@ def _find_chart(document: DeployerObject, objects: Objects, builder: ReleaseBuil
     if source.kind == "HelmRepository":
         remote = remotes.in_repository(url, name, chart["version"].text, source.spec["insecure"].flag)
         builder.pulls(remote)
+        if isinstance(builder.context.session.fetcher, NoDownloads):
+            return None
         return _replace_defaults(chart, builder, lambda path: builder.chart_files().get(path))
     revisions = (reference[key].text for key in ("commit", "name", "semver", "tag", "branch"))
     root = builder.checkout(url, next(filter(None, revisions), ""), name)

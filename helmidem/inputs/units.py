@@ -1,5 +1,7 @@
 """Which files are deployed together: the outermost kustomizations, and the trees of Flux Kustomizations."""
 
+import os
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -179,16 +181,20 @@ class Layout:
         )
 
     def _source_of(self, applier: DeployerObject) -> DeployerObject | None:
-        reference = applier.spec["sourceRef"]
-        return self._sources.get((reference["kind"].text, reference["name"].text))
+        """Each cluster may have one of that name, and the nearest is meant."""
+        reference, home = applier.spec["sourceRef"], applier.root.file.absolute()
+        named = self._sources.get((reference["kind"].text, reference["name"].text), ())
+        return max(named, key=lambda source: len(os.path.commonpath([home, source.root.file.absolute()])), default=None)
 
     @cached_property
-    def _sources(self) -> dict[tuple[str, str], DeployerObject]:
-        sources = {(source.kind, source.name): source for source in self._as_written(_SOURCES)}
+    def _sources(self) -> dict[tuple[str, str], list[DeployerObject]]:
+        sources = defaultdict(list)
+        for source in self._as_written(_SOURCES):
+            sources[source.kind, source.name].append(source)
         for generator in self._as_written(("ArtifactGenerator",)):
             artifacts = values.dig(generator.root.value, "spec", "artifacts")
             for artifact in artifacts if isinstance(artifacts, list) else ():
-                sources["ExternalArtifact", str(values.dig(artifact, "name"))] = generator
+                sources["ExternalArtifact", str(values.dig(artifact, "name"))].append(generator)
         return sources
 
     def _as_written(self, kinds: Collection[str]) -> list[DeployerObject]:

@@ -1,0 +1,86 @@
+"""A kustomization's `helmCharts`, beside what kustomize itself renders of them."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import helmidem
+from helmidem import yamlio
+from tests.support.gitops import application, deployed, echo_chart, git_source, save, thing
+from tests.support.passed_over import passed_over
+from tests.support.programs import program
+from tests.support.run import chart, manifest, write
+
+MOVING = {"templates/a.yaml": manifest("ConfigMap", "a", token="{{ randAlphaNum 12 | quote }}", other="x")}
+REMOVAL = {"target": {"kind": "ConfigMap", "name": "a"}, "patch": "[{op: remove, path: /data/token}]"}
+
+
+def check(*paths):
+    return helmidem.check(*paths, options=helmidem.Options(fix=False)).releases
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        {"valuesFile": "v.yaml", "releaseName": "mine", "namespace": "own"},
+        {"valuesFile": "v.yaml", "valuesInline": {"a": "inline", "c": "inline"}, "additionalValuesFiles": ["w.yaml"]},
+        {"valuesFile": "v.yaml", "valuesInline": {"a": "inline", "d": "inline"}, "valuesMerge": "merge"},
+        {"valuesInline": {"a": "inline", "d": "inline"}, "valuesMerge": "merge"},
+        {"valuesFile": "v.yaml", "valuesInline": {"a": "inline"}, "valuesMerge": "replace"},
+    ],
+)
+def test_helm_is_given_what_kustomize_gives_it(entry):
+    echo_chart(Path("base/vendor/echo"), {"values.yaml": "{a: chart, b: chart}"})
+    write("base", {"v.yaml": "{a: file, b: file}", "w.yaml": "c: more"})
+    spec = {"helmGlobals": {"chartHome": "vendor"}, "helmCharts": [{"name": "echo", **entry}]}
+    save("base/kustomization.yaml", spec)
+    save("prod/kustomization.yaml", {"resources": ["../base"], "namespace": "prod"})
+    command = [program("kustomize"), "build", "--enable-helm", "--helm-command", os.environ["HELM_BIN"], "prod"]
+    theirs = json.loads(yamlio.load(subprocess.check_output(command))["data"]["seen"])
+    (ours,) = deployed(".")
+    assert [ours.name, ours.namespace, ours.values] == theirs[:3]
+
+
+def test_a_remote_chart_is_pulled_and_nothing_is_written_beside_the_kustomization(server):
+    save("kustomization.yaml", {"helmCharts": [{"name": "echo", "repo": server.url, "version": "1.0.0"}]})
+    assert [found.version for found in deployed(".")] == ["1.0.0"]
+    assert os.listdir() == ["kustomization.yaml"]
+
+
+def test_each_overlays_patches_are_its_post_renderer():
+    chart(Path("base/charts/web"), MOVING)
+    save("base/kustomization.yaml", {"helmCharts": [{"name": "web", "releaseName": "web"}]})
+    save("calm/kustomization.yaml", {"resources": ["../base"], "patches": [REMOVAL]})
+    save("loud/other.yaml", thing("v1", "ConfigMap", "a", data={"other": "y"}))
+    save("loud/kustomization.yaml", {"resources": ["../base"], "patches": [{"path": "other.yaml"}], "namePrefix": "x-"})
+    calm, loud = check(".")
+    assert (calm.release.variant, calm.status, loud.status) == ("calm", "stable", "unstable")
+    (finding,) = loud.findings
+    assert (finding.cause.file, finding.cause.line, finding.fields[0].name) == ("templates/a.yaml", 6, "x-a")
+
+
+def test_a_patch_of_one_chart_does_not_fail_another():
+    chart(Path("charts/web"), MOVING)
+    echo_chart(Path("charts/echo"))
+    save("patch.yaml", thing("v1", "ConfigMap", "a", data={"token": "fixed"}))
+    save("kustomization.yaml", {"helmCharts": [{"name": "web"}, {"name": "echo"}], "patches": [{"path": "patch.yaml"}]})
+    assert [found.status for found in check(".")] == ["stable", "stable"]
+
+
+def test_the_application_that_deploys_it_can_ignore_a_field():
+    chart(Path("web/charts/web"), MOVING)
+    save("web/kustomization.yaml", {"helmCharts": [{"name": "web"}]})
+    rules = [{"kind": "ConfigMap", "jsonPointers": ["/data/token"]}]
+    sync = {"syncOptions": ["RespectIgnoreDifferences=true"]}
+    save("app.yaml", application(git_source("web"), ignoreDifferences=rules, syncPolicy=sync))
+    (found,) = check(".")
+    assert [bool(finding.ignored) for finding in found.findings] == [True]
+
+
+def test_an_entry_that_cannot_be_read_is_passed_over(echo):
+    save("kustomization.yaml", {"helmCharts": [{"name": "echo", "valuesFile": "gone.yaml"}]})
+    (entry,) = passed_over(".")
+    assert (entry.file, entry.line) == ("kustomization.yaml", 2) and "gone.yaml" in entry.reason
