@@ -18,5 +18,6 @@ class Request(NamedTuple):
     shard: Shard | None = None
     baseline: str | None = None
     write_baseline: str | None = None
+    follow: bool = True  # also take the releases that a named chart renders
     find_helm: Callable[[], str] | None = None
     head_start: HeadStart | None = None

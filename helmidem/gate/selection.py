@@ -104,7 +104,7 @@ def _discover(searched: list[str], request: Request, changes: Changes | None, se
             discovery = find_releases(named, withheld._replace(fetcher=NoDownloads(withheld.helm)), configure)
         if not _affected(discovery.releases, changes, request):
             return discovery
-    return find_releases(named, session, configure)
+    return find_releases(named, session, configure, follow=request.follow)
 
 
 def _no_helm() -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from helmidem.boundary import Boundary
 from helmidem.errors import HelmidemError
-from helmidem.inputs import paths, remotes
+from helmidem.inputs import hidden, paths, remotes
 from helmidem.inputs.flags import named_values_file, value_inputs
 from helmidem.inputs.no_downloads import NotDownloadedError
 from helmidem.inputs.parents import may_be_parent
@@ -47,7 +47,8 @@ def find_releases(
 ) -> Discovery:
     """Each release once, in a fixed order. Unless told not to `follow`, also those that a chart's render deploys."""
     common, boundary = _common(named, session), session.boundary
-    at, remote = _resolved(named, common, session)
+    hidden_folders: list[Path] = []
+    at, remote = _resolved(named, common, session, hidden_folders)
     listed = list(dict.fromkeys(path for found in at.values() for path in found))
     refused = [path for path in listed if not boundary.admits(path)]
     files = [path for path in listed if not _is_chart(path) and path not in refused]
@@ -74,8 +75,21 @@ def find_releases(
     ]
     passed_over = {item for item in found if isinstance(item, PassedOver)}
     passed_over |= {PassedOver(str(link), 1, _LEADS_OUT) for link in refused}
+    passed_over |= _left_hidden(hidden_folders, listed, found, boundary)
     releases = [*empty, *(item for item in found if not isinstance(item, PassedOver))]
     return Discovery(releases, sorted(passed_over), excluded, empty)
+
+
+def _left_hidden(folders: list[Path], listed: list[Path], found: list[Found], boundary: Boundary) -> set[PassedOver]:
+    """But for what the user has named as well, or a release has led to."""
+    left = [item for folder in folders for item in hidden.left_in(folder, boundary)]
+    if not left:
+        return set()
+    releases = [release_in(item) for item in found if not isinstance(item, PassedOver)]
+    reached = {Path(file).resolve() for release in releases for file in (*release.read_from, release.path) if file}
+    reached |= {path.resolve() for path in listed}
+    charts = {place / "Chart.yaml" for place in reached}
+    return {item for item in left if Path(item.file).resolve() not in reached | charts}
 
 
 def _common(named: Sequence[object], session: Session) -> Release:
@@ -96,7 +110,7 @@ def _common(named: Sequence[object], session: Session) -> Release:
 
 
 def _resolved(
-    named: Sequence[str | os.PathLike[str]], common: Release, session: Session
+    named: Sequence[str | os.PathLike[str]], common: Release, session: Session, hidden_folders: list[Path]
 ) -> tuple[dict[Path, list[Path]], list[ToCheck]]:
     """What lies at each argument that is a path, and the releases of the other arguments."""
     at: dict[Path, list[Path]] = {}
@@ -106,13 +120,13 @@ def _resolved(
             if remote := remotes.named(argument, session.options, session.fetcher):
                 others += _remote_releases(remote, common, session)
             else:
-                at[Path(argument)] = _found_at(Path(argument), session.boundary)
+                at[Path(argument)] = _found_at(Path(argument), session.boundary, hidden_folders)
         except HelmidemError as error:
             others.append(Unreadable(replace(common, chart=without_login(argument)), str(error)))
     return at, others
 
 
-def _found_at(path: Path, boundary: Boundary) -> list[Path]:
+def _found_at(path: Path, boundary: Boundary, hidden_folders: list[Path]) -> list[Path]:
     """Charts, and files that may be a deployer's."""
     try:
         boundary.follow(path).stat()
@@ -121,7 +135,7 @@ def _found_at(path: Path, boundary: Boundary) -> list[Path]:
         if owner := paths.owning_chart(path):
             return [path] if path.name == "fleet.yaml" else [owner]
         if path.is_dir():
-            return list(paths.walk(path, boundary))
+            return list(paths.walk(path, boundary, hidden_folders))
     except OSError as error:
         raise HelmidemError(f"cannot read {error.filename}: {error.strerror}") from None
     return [path] if path.name.endswith((*paths.ARCHIVE_SUFFIXES, ".json")) or paths.may_deploy(path) else []

@@ -43,6 +43,9 @@ def releases(
                 api_versions=tuple(entry["apiVersions"].texts),
             )
             deployed_by(builder)
+            if entry["skipHooks"].flag:
+                settings = builder.release().deployer_settings
+                builder.set(deployer_settings=settings._replace(disabled_hooks=frozenset(("install", "upgrade"))))
             _find_chart(entry, layer, builder)
             _add_values(entry, layer, builder)
             if overlay.stage.faults:

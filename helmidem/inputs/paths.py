@@ -36,10 +36,13 @@ def may_deploy(file: Path) -> bool:
     return is_yaml(file) or file.name.endswith(_TERRAFORM_SUFFIXES + _OTHER_SUFFIXES) or file.name in _OTHER_NAMES
 
 
-def walk(folder: Path, boundary: Boundary | None = None, seen: set[Path] | None = None) -> Iterator[Path]:
+def walk(
+    folder: Path, boundary: Boundary | None = None, hidden: list[Path] | None = None, seen: set[Path] | None = None
+) -> Iterator[Path]:
     """A tree's outermost charts (folders and archives) and the files that may deploy one, in order of their paths.
 
     What is excluded is named, and not opened. So is a link that leads out of the boundary.
+    The hidden folders on the way are not entered, and are added to `hidden`.
     """
     boundary, seen = boundary or Boundary(), set() if seen is None else seen
     if folder.resolve() in seen:
@@ -49,13 +52,15 @@ def walk(folder: Path, boundary: Boundary | None = None, seen: set[Path] | None 
         yield from chart_with_bundle(folder)
         return
     for entry in sorted(folder.iterdir()):
+        if entry.name.startswith(".") and hidden is not None and entry.is_dir():
+            hidden.append(entry)
         if entry.name.startswith(".") or entry.name == "node_modules":
             continue
         if not boundary.admits(entry):
             yield entry
         elif entry.is_dir():
             if os.access(entry, os.R_OK | os.X_OK) or not boundary.excludes(entry):
-                yield from walk(entry, boundary, seen)
+                yield from walk(entry, boundary, hidden, seen)
         elif may_deploy(entry) or (not boundary.excludes(entry) and _is_of_use(entry)):
             yield entry
 

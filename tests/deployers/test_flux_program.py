@@ -86,7 +86,7 @@ def test_variables_in_a_childs_path_with_components_prefixes_and_no_variables_at
     child = applier("child", "./apps/${ENV}", components=["../../extra"], namePrefix="x-", targetNamespace="web")
     save("tree/deep/child.yaml", child)
     save("apps/prod/release.yaml", helm_release(values={"kept": "${NO_VARIABLES}"}))
-    patch = {"target": {"kind": "HelmRelease"}, "patch": "[{op: copy, from: /spec/values/kept, path: /spec/values/b}]"}
+    patch = {"target": {"kind": "HelmRelease"}, "patch": "- {op: copy, from: /spec/values/kept, path: /spec/values/b}"}
     component = {"apiVersion": "kustomize.config.k8s.io/v1alpha1", "kind": "Component", "patches": [patch]}
     save("extra/kustomization.yaml", component)
     agree("root.yaml", ".", tmp_path)

@@ -15,7 +15,7 @@ from tests.support.programs import program
 from tests.support.run import chart, manifest, write
 
 MOVING = {"templates/a.yaml": manifest("ConfigMap", "a", token="{{ randAlphaNum 12 | quote }}", other="x")}
-REMOVAL = {"target": {"kind": "ConfigMap", "name": "a"}, "patch": "[{op: remove, path: /data/token}]"}
+REMOVAL = {"target": {"kind": "ConfigMap", "name": "a"}, "patch": "- {op: remove, path: /data/token}"}
 
 
 def check(*paths):
@@ -47,7 +47,7 @@ def test_helm_is_given_what_kustomize_gives_it(entry):
 def test_a_remote_chart_is_pulled_and_nothing_is_written_beside_the_kustomization(server):
     save("kustomization.yaml", {"helmCharts": [{"name": "echo", "repo": server.url, "version": "1.0.0"}]})
     assert [found.version for found in deployed(".")] == ["1.0.0"]
-    assert os.listdir() == ["kustomization.yaml"]
+    assert list(Path().iterdir()) == [Path("kustomization.yaml")]
 
 
 def test_each_overlays_patches_are_its_post_renderer():

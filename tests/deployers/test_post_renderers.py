@@ -58,7 +58,7 @@ def test_none_is_offered_where_it_could_do_harm(template, tmp_path):
 
 
 def test_a_patch_that_fails_is_an_error_that_quotes_no_secret(tmp_path):
-    patch = {"target": {"kind": "Secret"}, "patch": "[{op: remove, path: /data/other}]"}
+    patch = {"target": {"kind": "Secret"}, "patch": "- {op: remove, path: /data/other}"}
     with serving(chart(tmp_path / "web", {"templates/a.yaml": SECRET % "key: aHVudGVyMg=="})) as server:
         found = checked(server, postRenderers=[{"kustomize": {"patches": [patch]}}])
     assert "kustomize failed" in found.error and "aHVudGVyMg" not in found.error
