@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn, TypeVar
@@ -82,9 +83,10 @@ def helm_options(command: Command) -> Command:
 
 def finish(report: Report, format_name: str, output: str | None, fail_on: FailOn | None, color: str) -> NoReturn:
     """Deliver the report and exit with its status."""
-    to_terminal = not output and sys.stdout is not None and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    colored = color == "always" or (color == "auto" and to_terminal)
-    text = reports.render(report, format_name, color=colored, fail_on=fail_on or "error")
+    to_terminal = not output and sys.stdout is not None and sys.stdout.isatty()
+    colored = color == "always" or (color == "auto" and to_terminal and not os.environ.get("NO_COLOR"))
+    width = shutil.get_terminal_size().columns if to_terminal else None
+    text = reports.render(report, format_name, color=colored, fail_on=fail_on or "error", width=width)
     if output and output != "-":
         files.write(output, text)
     else:
