@@ -49,6 +49,8 @@ GIVEN = [path.name for path in sorted(INPUTS.glob("argocd-*"))]
 WITHOUT_A_RULE = ("job-name-random", "preinstall-hook-key", "uuid-as-map-key", "revision-job-name")
 WITH_RULES = [name for name, case in CASES.items() if case["expect"]["fields"] and name not in WITHOUT_A_RULE]
 WITH_RULES += [name for name in MADE if name.startswith("rule-")]
+# Two have only Secrets, and a Job's image is immutable.
+WITH_NO_IMAGE_TO_CHANGE = ("encrypt-aes-iv", "helper-included-twice", "job-template-timestamp")
 
 
 class Round(NamedTuple):
@@ -143,7 +145,7 @@ def test_with_the_suggested_rules_it_is_synced_and_nothing_is_rewritten(name, de
     assert seen.before and seen.before == seen.after
 
 
-@pytest.mark.parametrize("name", [name for name in WITH_RULES if name != "job-template-timestamp"])  # immutable
+@pytest.mark.parametrize("name", [name for name in WITH_RULES if name not in WITH_NO_IMAGE_TO_CHANGE])
 def test_with_the_suggested_rules_another_value_still_arrives(name, deployed):
     seen = deployed.changed[name]
     in_base64 = "aXMgcmVnaXN0cnkuZXhhbXBsZS9sYXRlcjoy"
