@@ -39,8 +39,6 @@ def load_chart(release: Release, session: Session) -> tuple[Chart, list[str]]:
         session.boundary.follow_tree(release.path)  # Helm follows the links in a chart by itself
     chart = session.fetcher.chart_of(release)
     _ = chart.metadata  # a broken Chart.yaml is a failure to load
-    if session.boundary.untrusted:
-        chart.as_on_disk = False  # given the folder, Helm would let the templates read .git
     dropped = drop_referring_schemas(chart) if session.boundary.untrusted else []
     why = "refers to another document, so the values were not validated against it under --untrusted"
     return chart, [f"{name} {why}" for name in dropped]

@@ -1,1 +1,1 @@
-"""Finding Helm and running it. No other package starts a program."""
+"""Finding Helm and running it. Every other program is started here too, but for the jq worker and the API server."""

@@ -140,6 +140,15 @@ def test_a_key_that_only_a_checksum_shows_is_no_stamp(tmp_path):
     assert b"PRIVATE KEY" in base64.b64decode(objects(template(path))["Secret", "db"]["data"]["key"])
 
 
+def test_a_guard_that_quotes_only_a_new_password(tmp_path):
+    kept = '{{ with (lookup "v1" "Secret" "ns" "db").data }}{{ .key }}{{ else }}{{ randAlpha 9 | b64enc | quote }}{{ end }}'
+    files = {
+        "templates/a.yaml": manifest("Secret", "db", key=kept).replace("stringData", "data"),
+        "templates/b.yaml": deployment(annotations='{sum: {{ include "app/templates/a.yaml" . | sha256sum }} }'),
+    }
+    assert patch(chart(tmp_path / "app", files)).verdicts["helm"] == "stable"
+
+
 def test_two_passwords_from_one_helper_stay_different(tmp_path):
     secret = manifest("Secret", "db", root='{{ include "pw" . }}', user='{{ include "pw" . }}')
     path = chart(

@@ -73,15 +73,18 @@ class Guards:
             command = f"or {given} ({command})"
         return Guard(span, command, _with_store(chart))
 
-    def once_a_render(self, site: Site) -> Patch | None:
+    def once_a_render(self, site: Site) -> list[Patch]:
         """For a text that is read back already, and that a checksum draws a second time on the install."""
         mention = self._owner(site)
         if not (mention and (span := spans.command_of(mention))):
-            return None
+            return []
         chart = mention.source.file.chart
         command = helpers.including(chart, "once", {"key": json.dumps(_store_key(mention)), "new": span.operand})
         advice = "draw it once a render, so that the install's checksum is that of its Secret"
-        return Patch((advice,), (span.replaced_by(command),), (helpers.once_helper(chart),))
+        patch = Patch((advice,), (span.replaced_by(command),), (helpers.once_helper(chart),))
+        if quoting := spans.quoting_of_base64(mention):
+            return [patch, patch + Patch(("and write it without quotes, as it is when it is read back",), (quoting,))]
+        return [patch]
 
     def for_certificates(self, site: Site) -> Patch | None:
         """One patch for all the certificates of a template, since none may be kept without its key and its CA."""

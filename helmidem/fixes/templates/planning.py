@@ -75,7 +75,7 @@ class Planner:
         is_secret = site.volatile.kind != "clock" and any(map(is_credential, differences))
         wants_guard = is_secret and culprit.shows_on_upgrade
         if culprit.shows_on_upgrade and is_read_back(culprit, self._assessment):
-            return list(filter(None, [self._guards.once_a_render(site)]))
+            return self._guards.once_a_render(site)
         guard = self._guards.for_text(site) if wants_guard else None
         guarded = guard and guard.needs + Patch(edits=(guard.span.replaced_by(guard.command),))
         patches = []

@@ -19,6 +19,7 @@ from helmidem.fixes.templates.guards import is_read_back
 from helmidem.fixes.templates.helpers import STORE_FILE
 from helmidem.manifests import workloads
 from helmidem.manifests.compare import Spot, compare
+from helmidem.manifests.describe import is_checksum
 from helmidem.manifests.render import Render
 from helmidem.model import Release, ValueInput
 from helmidem.redact import redact
@@ -151,9 +152,10 @@ def _still_wrong(
         return "the fault stays" if any(other.id == finding for other in proof.findings) else None
     if culprit.refusal:
         return "the upgrade is still refused" if _refuses_upgrades(proof) else None
-    # A field with several causes, such as a checksum, says nothing about this one.
+    # A checksum, or another field with several causes, says nothing about this one.
     causes = Counter(spot for other in original.culprits.values() for spot in other.differences)
-    own = [spot for spot in culprit.differences if causes[spot] == 1] or list(culprit.differences)
+    telling = [spot for spot, found in culprit.differences.items() if causes[spot] == 1 and not is_checksum(found)]
+    own = telling or list(culprit.differences)
     if patch.new_values and with_new_values:
         if any(map(_moving(with_new_values).covering, own)):
             return "it moves although the new value is set"

@@ -66,6 +66,14 @@ def whole_field(mention: Mention, *, encoded: bool) -> Span | None:
     return _span_of(mention, commands) if commands and is_closed else None
 
 
+def quoting_of_base64(mention: Mention) -> TemplateEdit | None:
+    """The edit that drops the `| quote` after a last `| b64enc`."""
+    commands = mention.step.pipeline.commands
+    if [function_of(command) for command in commands[-2:]] != ["b64enc", "quote"]:
+        return None
+    return TemplateEdit(mention.source.file.shown, commands[-2][-1].end, commands[-1][-1].end, "")
+
+
 def lazy_default(span: Span) -> tuple[Span, str] | None:
     """Where the span is the default for something: all of that `default`, and the something."""
     source = span.mention.source.text
