@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from helmidem.charts.pack import pack
+from helmidem.charts.schema_references import drop_referring_schemas
 from helmidem.errors import HelmidemError
 from helmidem.failures import failure_of
 from helmidem.inputs.documents import DeployerObject, YamlNode
@@ -27,6 +29,10 @@ def rendered_by(parent: Release, context: Context) -> Iterator[DeployerObject | 
         chart = session.fetcher.chart_of(parent)
         if chart.is_library:
             return
+        parent = replace(parent, chart_files=tuple(part.files for part in chart.walk()))  # to hide its own secrets
+        if session.boundary.untrusted:
+            drop_referring_schemas(chart)
+            chart.as_on_disk = False  # given the folder, Helm would let the templates read .git
         output = session.helm.template(parent, None if chart.as_on_disk else pack(chart))
         resources = Render(parent.post_rendered(output)).resources()
     except HelmidemError as error:

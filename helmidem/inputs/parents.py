@@ -32,10 +32,20 @@ def _texts(release: Release, boundary: Boundary) -> Iterator[bytes]:
         yield given.content or given.argument.encode(errors="replace")
     if not release.path:
         return
-    if Path(release.path).is_file():
-        yield from load(boundary.follow(release.path)).files.values()
-    for folder, subfolders, names in os.walk(release.path):
-        subfolders[:] = [name for name in subfolders if name not in ("crds", "ci") and not name.startswith(".")]
-        for file in (Path(folder, name) for name in names if name.endswith((".yaml", ".yml", ".tpl"))):
-            if file.is_file():
-                yield boundary.read(file)
+    if boundary.follow(release.path).is_file():
+        yield from load(Path(release.path)).files.values()
+    else:
+        yield from _texts_under(release.path, boundary)
+
+
+def _texts_under(folder: str, boundary: Boundary) -> Iterator[bytes]:
+    """Every stable chart pays for this, so it keeps to plain system calls."""
+    with os.scandir(folder) as listing:
+        entries = list(listing)
+    for entry in entries:
+        if entry.is_dir(follow_symlinks=False):
+            if entry.name not in ("crds", "ci") and not entry.name.startswith("."):
+                yield from _texts_under(entry.path, boundary)
+        elif entry.name.endswith((".yaml", ".yml", ".tpl")) and entry.is_file() and boundary.admits(entry.path):
+            with open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123
+                yield file.read()
