@@ -8,7 +8,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.causes import FAILED_AT
 from helmidem.charts.tree import Mount
-from helmidem.fixes.key_names import name_words as name_words
+from helmidem.fixes.key_names import name_words
 from helmidem.fixes.settings import value_in
 from helmidem.fixes.values_comments import documented_values
 from helmidem.model import ValuePath

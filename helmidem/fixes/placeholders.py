@@ -84,7 +84,10 @@ def _literals(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> li
         return [(f"00000000-0000-4000-8000-00000000{tag}", "a UUID")]
     if kind == "integer":
         return [
-            (next((number for number in _rendered(culprit) if isinstance(number, int) and number), 1), "a whole number")
+            (
+                next((int(drawn) for drawn in _rendered(culprit) if re.fullmatch(r"[1-9]\d*", str(drawn))), 1),
+                "a whole number",
+            )
         ]
     length = max(_length(culprit), modes.schema_of(path, templates).get("minLength", 0))
     texts = list(dict.fromkeys(tagged.ljust(width, "X") for width in (length, 32, 16, 64)))

@@ -11,9 +11,10 @@ from helmidem.fixes.argo import suggest_rules
 from helmidem.fixes.blocked import is_blocked, is_set_by_flag
 from helmidem.fixes.choices import Solution
 from helmidem.fixes.handover import as_fix
-from helmidem.fixes.patches import remedies
+from helmidem.fixes.post_renderers import post_renderers
 from helmidem.fixes.search import Search
 from helmidem.fixes.settings import Route
+from helmidem.fixes.templates.by_finding import advice_for_the_author
 from helmidem.model import Finding
 from helmidem.model.remedy import Remedy, Setting, SettingPath, TemplateAdvice, setting_name
 from helmidem.wording import joined
@@ -45,8 +46,9 @@ def find_remedy(assessment: Assessment, findings: Sequence[Finding], keep: Colle
         rules = suggest_rules(assessment, findings)
     if left or rules.rules:
         notes += rules.notes
-    for_the_author = {**_patches(assessment, search.open_findings(solution.proof)), **applied.for_the_author}
-    return Remedy(fix, for_the_author, rules.rules, tuple(notes))
+    unfixed = search.open_findings(solution.proof)
+    for_the_author = {**_patches(assessment, unfixed), **applied.for_the_author}
+    return Remedy(fix, for_the_author, rules.rules, tuple(notes), post_renderers(solution.proof, unfixed))
 
 
 def _as_triaged(proof: Assessment, findings: Sequence[Finding]) -> list[Finding]:
@@ -63,7 +65,7 @@ def _for_applied_objects(proof: Assessment, findings: Sequence[Finding]) -> Ways
 
 def _patches(assessment: Assessment, unfixed: Sequence[str]) -> dict[str, TemplateAdvice]:
     culprits = {finding: assessment.culprits[finding] for finding in unfixed if finding in assessment.culprits}
-    return remedies(assessment, culprits) if culprits else {}
+    return advice_for_the_author(assessment, culprits) if culprits else {}
 
 
 def _why_no_more(assessment: Assessment, search: Search, solution: Solution) -> Iterator[str]:

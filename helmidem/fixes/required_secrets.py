@@ -35,12 +35,13 @@ class _Successors:
         names = set(self._effect.secret_names) - self._effect.issued
         found = self._used_by_workloads(names)
         if not self._effect.adds("Certificate"):
-            # One that is named in an argument or a custom resource stands for what nothing else took.
-            for name in sorted(names - {name for _, name, _ in found}):
+            # One that takes no earlier use's place, as in a custom resource, stands for what nothing else took.
+            used = {name: (kind, name, namespace) for kind, name, namespace in found}
+            for name in sorted(names - {name for (_, name, _), keys in found.items() if keys}):
                 placed = {source for keys in found.values() for source in keys.values()}
                 left = [key for old in self._made.values() for key in self._given_up(old) if key not in placed]
                 namespace = left[0].namespace if left else self._namespace
-                found["Secret", name, namespace] = {source.key: source for source in left}
+                found[used.get(name, ("Secret", name, namespace))] = {source.key: source for source in left}
         new = [RequiredSecret(*identity, found[identity]) for identity in sorted(found)]
         return [*new, *map(self._adopted, self._effect.adopted)]
 

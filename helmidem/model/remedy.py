@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
+from helmidem.model.post_renderer import PostRendererFix
 
 PLACEHOLDER = "REPLACE-ME"  # a part of most placeholders
 
@@ -145,6 +146,7 @@ class Remedy(NamedTuple):
     for_the_author: Mapping[str, TemplateAdvice] = {}  # by the id of a finding
     ignore_differences: tuple[Mapping[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
+    post_renderers: Mapping[str, PostRendererFix] = {}  # by the id of a finding
 
 
 def setting_name(path: SettingPath) -> str:

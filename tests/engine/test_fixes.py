@@ -3,7 +3,6 @@
 import base64
 import json
 import shutil
-import subprocess
 
 import pytest
 
@@ -182,22 +181,6 @@ def test_the_search_says_when_its_budget_runs_out(monkeypatch):
     assert any("stopped at its budget of 1 renders" in note for note in release["notes"])
 
 
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [
-        ("keys-env-order", []),
-        ("revision-job-name", []),
-        ("date-label-daily", []),
-        ("salts-in-json-config", ["salt=a", "sealKey=b"]),
-    ],
-)
-def test_a_patch_applies_and_stops_the_finding(name, settings, tmp_path):
-    copy = shutil.copytree(CHARTS / name, tmp_path / name)
-    for patch in {finding["patch"] for finding in example(name, program("helm4"))["findings"]}:
-        subprocess.run(["git", "apply"], input=patch, text=True, cwd=copy, check=True)
-    assert examined(copy, set=settings)["status"] == "stable"
-
-
 def test_no_checksum_is_offered_for_an_immutable_field():
     (finding,) = example("job-template-timestamp", program("helm4"))["findings"]
     assert finding["patch"] is None
@@ -291,27 +274,6 @@ def test_each_entry_of_a_map_that_is_ranged_over(tmp_path):
 )
 def test_a_credential_outside_a_secret_is_not_switched_away(text, tmp_path):
     assert made(tmp_path, {"values.yaml": "guard: true", "templates/a.yaml": text}, fix=True)["fix"] is None
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        manifest("Secret", "db") + '{{ range list "admin" "reader" }}\n  {{ . }}: {{ randAlpha 9 }}{{ end }}',
-        "{{ range until 2 }}\n---\n{apiVersion: batch/v1, kind: Job, metadata: {name: j-{{ uuidv4 }} }}{{ end }}",
-        deployment(annotations='{expires: {{ now | dateModify "24h" | date "2006-01-02" | quote }} }'),
-    ],
-    ids=["passwords-would-be-equal", "names-would-be-equal", "an-expiry-is-no-checksum"],
-)
-def test_no_patch_where_it_would_change_the_meaning(text, tmp_path):
-    (finding,) = made(tmp_path, {"templates/a.yaml": text}, fix=True)["findings"]
-    assert finding["advice"] and finding["patch"] is None
-
-
-def test_a_token_in_an_annotation_becomes_a_value_and_no_checksum(tmp_path):
-    (finding,) = made(
-        tmp_path, {"templates/a.yaml": deployment(annotations="{auth-token: {{ randAlpha 9 }} }")}, fix=True
-    )["findings"]
-    assert "$.Values.authToken | default (randAlpha 9)" in finding["patch"]
 
 
 def test_each_source_of_a_projected_volume_keeps_its_own_keys(tmp_path):

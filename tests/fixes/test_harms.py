@@ -1,0 +1,58 @@
+"""The rules against harm, on pairs of renders."""
+
+import pytest
+
+from helmidem.fixes.effect import SettingsEffect
+from helmidem.fixes.harms import harm_of_candidate
+from helmidem.manifests.render import Render
+from helmidem.model.harm import HarmKind
+from helmidem.model.remedy import Role, Setting
+from tests.fixes.support import pod
+from tests.support.run import manifest
+
+SECRET = manifest("Secret", "db", password="drawn") + "---\n"
+NAME = Setting(("existingSecret",), "mine", Role.SECRET_NAME)
+LITERAL = Setting(("password",), "REPLACE-ME", Role.PLACEHOLDER)
+SWITCH = Setting(("create",), False)
+
+
+def mounting(*secrets):
+    volumes = ", ".join(f"{{name: v{index}, secret: {secret} }}" for index, secret in enumerate(secrets))
+    return pod(f"volumes: [{volumes}]")
+
+
+def variable(reference):
+    return pod(container=f"env: [{{name: PW, valueFrom: {{secretKeyRef: {reference} }} }}]")
+
+
+DB, MINE = "{secretName: db}", "{secretName: mine}"
+CASES = [
+    (None, SECRET + mounting(DB), mounting(MINE), NAME),
+    (None, SECRET, SECRET.replace("drawn", "REPLACE-ME"), LITERAL),
+    (None, SECRET + mounting(DB), mounting(DB), SWITCH._replace(role=Role.HANDOVER)),
+    (HarmKind.NOBODY_MAKES, SECRET + mounting(DB), mounting(DB), SWITCH),
+    (HarmKind.NOBODY_MAKES, SECRET + mounting(DB, DB), mounting(MINE, DB), NAME),
+    (HarmKind.NO_SUCCESSOR, SECRET, "", SWITCH._replace(role=Role.HANDOVER)),
+    (HarmKind.EMPTIES_REFERENCE, SECRET + mounting(DB, DB), mounting(MINE, "null"), NAME),
+    (HarmKind.EMPTIES_REFERENCE, SECRET + mounting(DB, DB), mounting(MINE, "{defaultMode: 256}"), NAME),
+    (HarmKind.EMPTIES_REFERENCE, SECRET + variable("{name: db, key: password}"), variable("{key: password}"), SWITCH),
+    (HarmKind.NAMES_NO_KEY, SECRET + variable("{name: db, key: password}"), variable("{name: mine}"), NAME),
+    (HarmKind.DROPS_OBJECT, SECRET + pod(), SECRET, SWITCH),
+    (HarmKind.REPLACES_OBJECT, pod(), pod().replace("name: app}", "name: other}", 1), SWITCH),
+    (HarmKind.ONLY_RENAMES, SECRET + mounting(DB), SECRET.replace("db", "mine") + mounting(MINE), NAME),
+    (HarmKind.NAME_UNUSED, SECRET, "", NAME),
+    (HarmKind.TAKEN_FOR_A_NAME, SECRET + mounting(DB), mounting("{secretName: REPLACE-ME}"), LITERAL),
+    (HarmKind.TAKEN_FOR_THE_SECRET, SECRET, SECRET.replace("drawn", "mine"), NAME),
+    (HarmKind.INVALID_NAME, SECRET, SECRET.replace("db", "db-REPLACE-ME"), LITERAL),
+    (HarmKind.INVALID_NAME, pod(), pod().replace("a: b", "a: 'REPLACE-ME:x'"), LITERAL),
+    (HarmKind.NOT_BASE64, SECRET, SECRET.replace("stringData", "data").replace("drawn", "REPLACE-ME"), LITERAL),
+    (HarmKind.EMPTIES, SECRET, SECRET.replace("drawn", "''"), SWITCH),
+    (HarmKind.FIXED_CREDENTIAL, SECRET, SECRET.replace("drawn", "admin"), SWITCH),
+    (HarmKind.CHANGES_MORE, pod(container="args: [a]"), pod(container="args: [b]"), SWITCH),
+]
+
+
+@pytest.mark.parametrize(("kind", "before", "after", "setting"), CASES, ids=[str(case[0]) for case in CASES])
+def test_the_worst_harm_is_named(kind, before, after, setting):
+    harm = harm_of_candidate(SettingsEffect(Render(before), Render(after), [setting], ()))
+    assert (harm and harm.kind) is kind
