@@ -63,6 +63,7 @@ class Probed(NamedTuple):
 
     render: Render
     ran: set[Site]  # a call in a helper that is given no way to `.Release` is missing from it
+    has_failed: bool
 
 
 class Probe:
@@ -78,11 +79,11 @@ class Probe:
     def trial(self, scenario: Scenario) -> Probed:
         key = (scenario.key, scenario.is_upgrade)
         if key not in self._probed:
-            output = self._render(scenario, ())
+            output, failure = self._render(scenario, ())
             record = _RECORD.search(output)
             indexes = json.loads(base64.b64decode(record[1])) if record else []
-            render = Render(output if output.startswith("---") else "")
-            self._probed[key] = Probed(render, {self._sites[int(index)] for index in indexes})
+            ran = {self._sites[int(index)] for index in indexes}
+            self._probed[key] = Probed(Render(output), ran, has_failed=failure is not None)
         return self._probed[key]
 
     def all_that_ran(self) -> set[Site]:
@@ -91,11 +92,12 @@ class Probe:
 
     def first_to_run(self, sites: Collection[Site], scenario: Scenario) -> Site | None:
         """Needs no record: these calls make Helm fail."""
-        alarm = _ALARM.search(self._render(scenario, sites))
+        _, failure = self._render(scenario, sites)
+        alarm = _ALARM.search(failure or "")
         return self._sites[int(alarm[1])] if alarm else None
 
-    def _render(self, scenario: Scenario, alarmed: Collection[Site]) -> str:
-        """Helm's output, or its complaint."""
+    def _render(self, scenario: Scenario, alarmed: Collection[Site]) -> tuple[str, str | None]:
+        """Helm's output, and its complaint."""
         release = replace(self._trials.release_for(scenario), post_renderer=None)
         renderer = Renderer(self._trials.helm, self._charts[-1], release)
         conditions = RenderConditions(upgrade=True, revision=2) if scenario.is_upgrade else RenderConditions()
@@ -103,10 +105,10 @@ class Probe:
         for site in alarmed:
             pins[site.index] = Pin(f"{{{{ fail `helmidem-alarm-{site.index}` }}}}")
         try:
-            return self._trials.helm.template(renderer.release, renderer.instrumented.archive(pins))
+            return self._trials.helm.template(renderer.release, renderer.instrumented.archive(pins)), None
         except ProgramError as error:
             if "no template" not in str(error) or len(self._charts) > 1:
-                return str(error)
+                return "", str(error)
         # It includes a template that was left out.
         self._charts.append(_RecordingChart(self._library, [file.name for file in self._library.object_templates]))
         return self._render(scenario, alarmed)

@@ -14,12 +14,10 @@ from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
 from helmidem.explore.trials import Trials
 from helmidem.explore.witness import Shown, Witnesses
-from helmidem.model import Finding
 from helmidem.redact import redact
 from helmidem.templates.sites import Site
 
 log = logging.getLogger(__name__)
-_REFUSED = "upgrade-refused"
 
 
 class Search:
@@ -90,7 +88,7 @@ class Search:
         shown = Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original))
         for finding in assessment.findings:
             self.blamed |= blamed_places(assessment, finding)
-            if self._is_new(finding, group.scenario):
+            if self._is_new(Sighting(finding, group.scenario, assessment)):
                 self._take_in(self._witnesses.narrowed(finding, shown), assessment)
             if finding.id in self.sightings:
                 self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
@@ -100,15 +98,16 @@ class Search:
         """Helm names one refusal at a time, so the finding's own assessment may show one that the group's hid."""
         self.sightings[sighting.finding.id] = sighting
         for finding in sighting.assessment.findings if sighting.assessment is not shared else ():
-            if finding.rule == _REFUSED and self._is_new(finding, sighting.scenario):
-                self.sightings[finding.id] = sighting._replace(finding=finding)
+            other = sighting._replace(finding=finding)
+            if other.refusal and self._is_new(other):
+                self.sightings[finding.id] = other
 
-    def _is_new(self, finding: Finding, scenario: Scenario) -> bool:
+    def _is_new(self, sighting: Sighting) -> bool:
         """A refusal is not new because other values put another template in its way first."""
-        if finding.id in self.sightings or _is_about_a_placeholder(finding):
+        if sighting.finding.id in self.sightings or sighting.is_about_a_placeholder:
             return False
-        earlier = (known.finding for known in self.sightings.values() if scenario.includes(known.scenario))
-        return finding.rule != _REFUSED or all(other.message != finding.message for other in earlier)
+        earlier = (known for known in self.sightings.values() if sighting.scenario.includes(known.scenario))
+        return not sighting.refusal or all(known.refusal != sighting.refusal for known in earlier)
 
     def _mend(self, group: Group, failure: str) -> bool:
         """False if no goal's own values are to blame."""
@@ -124,11 +123,6 @@ class Search:
                     last = self.planner.scenario_for(goal)
                     self.refused[goal] = (last and self._trials.failure(last)) or reason
         return is_mended
-
-
-def _is_about_a_placeholder(finding: Finding) -> bool:
-    """A made-up key that lands in an object is a field that its kind does not have, and no fault of the chart."""
-    return finding.category == "cluster" and any(f"/{PLACEHOLDER}" in field.pointer for field in finding.fields)
 
 
 def _only_switches_on(scenario: Scenario | None) -> bool:

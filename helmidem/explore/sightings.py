@@ -5,7 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from helmidem.analysis.assess import Assessment
+from helmidem.analysis.tracing.causes import FAILED_AT
+from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
+from helmidem.manifests.compare import value_at
+from helmidem.manifests.describe import decoded
 from helmidem.model import Field, Finding
 from helmidem.templates.sites import Site
 
@@ -28,6 +32,24 @@ class Sighting(NamedTuple):
     finding: Finding
     scenario: Scenario
     assessment: Assessment
+
+    @property
+    def refusal(self) -> str | None:
+        """The chart's own words for refusing an upgrade, without the place where Helm met them."""
+        culprit = self.assessment.culprits.get(self.finding.id)
+        return FAILED_AT.split(culprit.refusal)[-1].lstrip(":0123456789") if culprit and culprit.refusal else None
+
+    @property
+    def is_about_a_placeholder(self) -> bool:
+        """It is not the chart's fault that a made-up key is no known field, or made-up text no certificate."""
+        if self.finding.category != "cluster":
+            return False
+        by_label = {resource.label: resource for resource in self.assessment.render.resources()}
+        for field in self.finding.fields:
+            value = str(value_at(by_label.get(f"{field.kind}/{field.name}"), field.pointer))
+            if f"/{PLACEHOLDER}" in field.pointer or PLACEHOLDER in (value, decoded(value)):
+                return True
+        return False
 
     def widened(self, other: Finding) -> "Sighting":
         """With the fields that the same call moves under other values too."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.explore.goals import Goal
+from helmidem.explore.hints import Hints
 from helmidem.explore.planner import Group, Planner
 from helmidem.explore.probe import Probe
 from helmidem.explore.sightings import Sighting, blamed_places, place_of
@@ -33,6 +34,7 @@ class Witnesses:
 
     def __init__(self, planner: Planner, trials: Trials, probe: Probe) -> None:
         self._planner, self._trials, self._probe = planner, trials, probe
+        self._hints = Hints(trials, probe)
 
     def rendering(self, goal: Goal) -> Scenario | None:
         """The goal's scenario, with whatever else Helm demands. None if it will not render."""
@@ -53,7 +55,7 @@ class Witnesses:
             if scenario.key == whole.scenario.key:
                 return whole
             seen = self._at_a_glance(whole, scenario) if goal in own and not shown.is_muddled else None
-            if seen := seen or self._in_full(finding, scenario):
+            if seen := seen or self._in_full(whole, scenario):
                 return seen
         return self._shrunk(whole)
 
@@ -98,9 +100,12 @@ class Witnesses:
         fields = tuple(field for field in whole.finding.fields if (field.kind, field.name, field.pointer) in places)
         return Sighting(replace(whole.finding, fields=fields), scenario, whole.assessment) if fields else None
 
-    def _in_full(self, finding: Finding, scenario: Scenario) -> Sighting | None:
+    def _in_full(self, sighting: Sighting, scenario: Scenario) -> Sighting | None:
+        finding = sighting.finding
+        if self._trials.is_spent or self._hints.rules_out(scenario, sighting):
+            return None
         check = self._trials.assessed_as_applied if finding.category == "cluster" else self._trials.assessed
-        if self._trials.is_spent or isinstance(assessment := check(scenario), str):
+        if isinstance(assessment := check(scenario), str):
             return None
         again = next((other for other in assessment.findings if other.id == finding.id), None)
         return Sighting(again, scenario, assessment) if again else None
@@ -116,11 +121,11 @@ class Witnesses:
                 rest = {path: value for path, value in changes.items() if path not in paths[first : first + count]}
                 smaller = replace(sighting.scenario, changes=rest)
                 if smaller.size:
-                    sighting = self._in_full(sighting.finding, smaller) or sighting
+                    sighting = self._in_full(sighting, smaller) or sighting
         for name in sighting.scenario.api_versions:
             smaller = sighting.scenario.with_api_versions(set(sighting.scenario.api_versions) - {name})
             if smaller.size:
-                sighting = self._in_full(sighting.finding, smaller) or sighting
+                sighting = self._in_full(sighting, smaller) or sighting
         return sighting
 
 

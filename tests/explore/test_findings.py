@@ -35,6 +35,13 @@ def test_an_autoscaler_is_tried(tmp_path):
     assert sorted(finding["category"] for finding in release["findings"]) == ["cluster", "render"]
 
 
+def test_a_placeholder_is_not_blamed_on_the_chart(tmp_path):
+    container = "{{ with .Values.limits }}resources: {{ toJson . }}{{ $unused := uuidv4 }}{{ end }}"
+    files = {"values.yaml": "limits: {}\n", "templates/app.yaml": deployment(container=container)}
+    release = explored(tmp_path, files)
+    assert (release["findings"], release["coverage"]["reached"]) == ([], 1)
+
+
 def test_one_call_is_one_finding_with_all_the_fields_that_it_can_move(tmp_path):
     checksum = (
         '{ {{ if .Values.roll }}sum: {{ include (print $.Template.BasePath "/a.yaml") . | sha256sum }}{{ end }} }'
