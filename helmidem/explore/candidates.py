@@ -26,6 +26,7 @@ _TYPE_BY_NAME = {
     "integer": re.compile(r"(?i)(seconds\w*|replicas|count|ports?|days|length|percentage)$"),
     "object": re.compile(r"(?i)(annotations|labels|selector)$"),
 }
+_VERSION_BOUND = re.compile(r"[<>=^~]+ *v?(?P<major>\d+)(\.(?P<minor>\d+))?")
 _LONGEST_LIST = 9
 
 
@@ -85,6 +86,9 @@ def _collections(path: Path, texts: Sequence[str], numbers: Sequence[float], lib
 
 
 def _texts(path: Path, texts: Sequence[str], library: Library) -> Iterator[str]:
+    for bound in filter(None, map(_VERSION_BOUND.match, texts)):  # as `semverCompare` takes it
+        major, minor = int(bound["major"]), int(bound["minor"] or 0)
+        yield from (f"{major}.{minor}.0", f"{major + 1}.0.0", "0.0.1")
     yield from texts
     for layout in (text for text in texts if text.count("%") == 1):  # as in `eq (printf "app.%s" .mode) "app.tls"`
         before, _, after = layout.partition("%")

@@ -5,6 +5,7 @@ from itertools import islice
 
 from helmidem.explore.goals import Goal, Goals
 from helmidem.explore.planner import Group
+from helmidem.explore.probe import KEEPS_STATE
 from helmidem.explore.reasons import Reasons
 from helmidem.explore.search import Search
 from helmidem.explore.sightings import place_of
@@ -14,7 +15,7 @@ from helmidem.explore.trials import Trials
 from helmidem.model.coverage import Coverage, UnreachedCall
 from helmidem.templates.sites import Mention, Site
 
-_MOST_GUESSES = 4  # for one call
+_MOST_GUESSES = 6  # for one call
 
 
 class Census:
@@ -34,8 +35,8 @@ class Census:
         for site in self._library.calls.sites:
             if not self._has_run(site) and (scenario := self._tried_with(site)) and not self._trials.is_spent:
                 self._ran |= self._probe.trial(scenario).ran
-        for ways in self._ways.values():
-            self._follow_up(ways)
+        for site in self._library.calls.sites:
+            self._follow_up(site)
         counted = [site for ways in self._ways.values() for site in self._counted(ways)]
         unreached = sorted((self._unreached(site) for site in counted if not self._has_run(site)), key=_order)
         return Coverage(len(counted), len(counted) - len(unreached), tuple(unreached))
@@ -52,43 +53,45 @@ class Census:
         scenario = next(filter(None, others), None) if own.size else own
         return scenario and (scenario.at_upgrade if own.is_upgrade else scenario.at_install)
 
-    def _follow_up(self, ways: list[Site]) -> None:
-        for site in ways:
-            goal, scenario = self._search.best_goal(site), self._tried_with(site)
-            if self._has_run(site) or not (goal and scenario) or self._trials.is_spent:
-                continue
-            if site.call.step.define and not any(map(self._has_run, ways)):
-                self._ran.update(filter(None, [self._probe.first_to_run(ways, scenario)]))
-            if not self._has_run(site):
-                self._guess(site, goal, scenario)
+    def _follow_up(self, site: Site) -> None:
+        goal, scenario = self._search.best_goal(site), self._tried_with(site)
+        if not (goal and scenario) or self._trials.is_spent or self._ran_another_way(site):
+            return
+        if not self._has_run(site) and site.call.step.define and self._probe.runs(site, scenario):
+            self._ran.add(site)
+        is_idle_draw = site.volatile.kind == "draw" and place_of(site) not in self._search.blamed
+        if not self._has_run(site) or (is_idle_draw and scenario.truth(goal.guard.condition) is None):
+            self._guess(site, goal, scenario)
 
     def _guess(self, site: Site, goal: Goal, tried: Scenario) -> None:
         """Its conditions were misread, or hang on something that only Helm can work out."""
         planner = self._search.planner
         own = planner.scenario_for(goal) or tried
-        alone = [own] if own.key != tried.key and not any(map(self._has_run, self._ways[site.call])) else []
+        alone = [own] if own.key != tried.key and not self._has_run(site) else []
         for scenario in [*alone, *islice(planner.solver.guesses(goal.guard.condition, own), _MOST_GUESSES)]:
             if not self._trials.is_spent and site in self._probe.trial(scenario).ran:
                 planner.prefer(goal, scenario)
+                had_run = self._has_run(site)
                 if not self._search.assess(Group([goal], scenario)):
                     self._ran |= self._probe.trial(scenario).ran
-                    return
+                    if not had_run or place_of(site) in self._search.blamed:
+                        return
 
     def _counted(self, ways: list[Site]) -> list[Site]:
         """A call counts once for each include that can lead to it, and once if none can."""
         included = [site for site in ways if site.via or not site.call.step.define]
         live = [site for site in ways if self._has_run(site) or self._search.goals_of[site]]
-        if any(map(self._has_run, ways)):
-            # A helper that keeps its result, as for a CA, makes the call through whichever include comes first.
-            return [site for site in live if self._has_run(site) or not self._is_settled_by_state(site)]
         if live or included:
-            return live or included[:1]
+            return [site for site in live if not self._ran_another_way(site)] or included[:1]
         return [] if ways[0].call.source.file.chart.is_library else ways[:1]
 
-    def _is_settled_by_state(self, site: Site) -> bool:
-        """Its include was reached for certain, and the call ran through another."""
-        goal, scenario = self._search.best_goal(site), self._tried_with(site)
-        return bool(site.via and goal and scenario and scenario.truth(goal.guard.condition))
+    def _ran_another_way(self, site: Site) -> bool:
+        """A helper that keeps its result, as for a CA, makes the call only for the include that comes first."""
+        if self._has_run(site) or not (site.via and any(map(self._has_run, self._ways[site.call]))):
+            return False
+        helpers = filter(None, map(self._library.templates.helper, self._library.calls.ways_in[site.via]))
+        keeps_state = any(KEEPS_STATE.search(step.body) for helper in helpers for step in helper.steps)
+        return keeps_state and self._tried_with(site) is not None
 
     def _unreached(self, site: Site) -> UnreachedCall:
         file, line = site.call.source.location(site.call.operand.start)

@@ -21,8 +21,8 @@ from helmidem.templates.sources import File
 from helmidem.templates.stand_ins import Pin
 
 _RECORD = re.compile(r"helmidem-record: (\S+)")
-_ALARM = re.compile(r"helmidem-alarm-(\d+)")
-_SHARES_STATE = re.compile(r"\b(set|unset|\w*[mM]ergeOverwrite)\s+[$.(]|\bdefine\s")
+_ALARM = "helmidem: the call ran"
+KEEPS_STATE = re.compile(r"\b(set|unset|\w*[mM]ergeOverwrite)\s+[$.(]")
 
 
 class _RecordingChart(InstrumentedChart):
@@ -45,7 +45,11 @@ class _RecordingChart(InstrumentedChart):
     @cached_property
     def _left_out(self) -> set[tuple[Chart, str | None]]:
         templates = self._library.object_templates
-        kept = {file for file in templates if self._is_needed(file) or _SHARES_STATE.search(file.text)}
+        kept = {
+            file
+            for file in templates
+            if self._is_needed(file) or "define" in file.text or KEEPS_STATE.search(file.text)
+        }
         kept.update(source.file for source in self._library.volatile_sources)
         helpers = [file for file in self.templates.files if file not in templates]
         named = "\n".join(
@@ -79,7 +83,7 @@ class Probe:
     def trial(self, scenario: Scenario) -> Probed:
         key = (scenario.key, scenario.is_upgrade)
         if key not in self._probed:
-            output, failure = self._render(scenario, ())
+            output, failure = self._render(scenario)
             record = _RECORD.search(output)
             indexes = json.loads(base64.b64decode(record[1])) if record else []
             ran = {self._sites[int(index)] for index in indexes}
@@ -90,20 +94,19 @@ class Probe:
         """So far."""
         return {site for probed in self._probed.values() for site in probed.ran}
 
-    def first_to_run(self, sites: Collection[Site], scenario: Scenario) -> Site | None:
-        """Needs no record: these calls make Helm fail."""
-        _, failure = self._render(scenario, sites)
-        alarm = _ALARM.search(failure or "")
-        return self._sites[int(alarm[1])] if alarm else None
+    def runs(self, site: Site, scenario: Scenario) -> bool:
+        """Needs no record: the call makes Helm fail."""
+        _, failure = self._render(scenario, site)
+        return _ALARM in (failure or "")
 
-    def _render(self, scenario: Scenario, alarmed: Collection[Site]) -> tuple[str, str | None]:
+    def _render(self, scenario: Scenario, alarmed: Site | None = None) -> tuple[str, str | None]:
         """Helm's output, and its complaint."""
         release = replace(self._trials.release_for(scenario), post_renderer=None)
         renderer = Renderer(self._trials.helm, self._charts[-1], release)
         conditions = RenderConditions(upgrade=True, revision=2) if scenario.is_upgrade else RenderConditions()
         pins = list(renderer.pins(conditions))
-        for site in alarmed:
-            pins[site.index] = Pin(f"{{{{ fail `helmidem-alarm-{site.index}` }}}}")
+        if alarmed:
+            pins[alarmed.index] = Pin(f"{{{{ fail `{_ALARM}` }}}}")
         try:
             return self._trials.helm.template(renderer.release, renderer.instrumented.archive(pins)), None
         except ProgramError as error:

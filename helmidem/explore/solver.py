@@ -58,8 +58,8 @@ class Solver:
     def guesses(self, condition: Term, scenario: Scenario) -> Iterator[Scenario]:
         """Where only Helm can tell whether a condition holds: a change to each value that its open part reads."""
         for setting, constants in _undecided_reads(condition, scenario):
-            likeliest = islice(candidates(setting.path, constants, self._library), 2)
-            for value in (placeholder(setting.path, self._library), *likeliest):
+            likeliest = islice(candidates(setting.path, constants, self._library), 3)
+            for value in (*likeliest, placeholder(setting.path, self._library)):
                 if value != scenario.read(setting.path):
                     yield scenario.with_value(setting.path, value)
 

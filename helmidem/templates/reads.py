@@ -45,6 +45,8 @@ class Frame(NamedTuple):
 
 
 class Place(NamedTuple):
+    """A step, with the includes that led to it."""
+
     source: Source
     step: Step
     frame: Frame | None = None
@@ -105,14 +107,19 @@ def paths(operand: Operand, place: Place, rest: ValuePath = (), depth: int = 0) 
     elif operand.group:
         yield from piped(operand.group, place, keys, depth + 1)
     elif assigned := head and place.assignments(head):
-        for each in assigned:
-            ranging = each.step.keyword == "range"
-            if not ranging or each.step.pipeline.variables[-1] == head:
-                yield from piped(each.step.pipeline, each, (ANY_KEY,) * ranging + keys, depth + 1)
+        for assignment in assigned:
+            step = assignment.step
+            if step.keyword != "range" or step.pipeline.variables[-1] == head:
+                yield from piped(step.pipeline, assignment, _as_seen_by(step, keys), depth + 1)
     elif not head and (block := _block_setting_dot(place.step)):
-        yield from piped(block.pipeline, place.at(block), (ANY_KEY,) * (block.keyword == "range") + keys, depth + 1)
+        yield from piped(block.pipeline, place.at(block), _as_seen_by(block, keys), depth + 1)
     elif head in ("", "$") and place.frame:
         yield from piped(place.frame.argument, place.frame.place, keys, depth + 1)
+
+
+def _as_seen_by(step: Step, keys: ValuePath) -> ValuePath:
+    """Inside a `range`, the keys are those of any one item."""
+    return (ANY_KEY, *keys) if step.keyword == "range" else keys
 
 
 def _block_setting_dot(step: Step) -> Step | None:

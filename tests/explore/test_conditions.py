@@ -37,6 +37,7 @@ late: false
 flavour: plain
 motd: {shown: false, text: "{{ randAlphaNum 12 }}"}
 hostname: ""
+release: 1.0.0
 web: {tls: {enabled: false}}
 """
 
@@ -80,6 +81,11 @@ KINDS = {
         {"motd": {"shown": True}},
     ),
     "only-helm-knows": (behind('regexMatch "^[a-z]+$" .Values.hostname', "only-helm-knows"), {"hostname": "example"}),
+    "use-unknown": (
+        "{{ $drawn := randAlphaNum 12 }}\n"
+        + printing("use-unknown", '{{ if semverCompare ">=2" .Values.release }}{{ $drawn }}{{ end }}'),
+        {"release": "2.0.0"},
+    ),
     "with": (
         "{{ with .Values.web }}{{ $tls := .tls }}" + behind("$tls.enabled", "with") + "{{ end }}",
         {"web": {"tls": {"enabled": True}}},

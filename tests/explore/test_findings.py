@@ -130,6 +130,13 @@ def test_a_call_that_runs_and_moves_nothing_is_reached(tmp_path):
     assert (release["status"], release["coverage"]) == ("stable", {"calls": 2, "reached": 2, "unreached": []})
 
 
+def test_a_helper_that_keeps_its_result_counts_once(tmp_path):
+    helper = '{{ define "app.ca" }}{{ if not .ca }}{{ $_ := set . "ca" uuidv4 }}{{ end }}{{ .ca }}{{ end }}'
+    included = '{{ include "app.ca" . }}'
+    files = {"templates/_ca.tpl": helper, "templates/a.yaml": manifest("Secret", "a", one=included, two=included)}
+    assert explored(tmp_path, files)["coverage"] == {"calls": 1, "reached": 1, "unreached": []}
+
+
 def test_the_report_says_when_the_budget_ran_out(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "EXPLORE_RENDERS", 1)
     files = {f"templates/{mode}.yaml": behind(f'eq .Values.mode "{mode}"', mode) for mode in ("one", "two")}
