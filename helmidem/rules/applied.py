@@ -77,8 +77,8 @@ RULES = (
         "a Job with a TTL that is no hook",
         "The cluster deletes the finished Job, so the deployer finds it missing and runs it again. With Argo CD's "
         "self-heal, that never ends.",
-        "Make the Job a hook; if pods wait for it, a pre-install and pre-upgrade one. Or leave "
-        "`ttlSecondsAfterFinished` out, and name the Job by a hash of its inputs, since a Job cannot be changed.",
+        "For Argo CD, annotate it with `argocd.argoproj.io/hook: Sync`. For Helm, make it a hook, unless pods wait "
+        "for it; or leave the TTL out and name the Job by a hash of its inputs, since a Job cannot be changed.",
     ),
     Rule(
         "duplicate-object",

@@ -34,6 +34,14 @@ class DropEntry(NamedTuple):
 class MakeHook(NamedTuple):
     """The object is better made a hook."""
 
+    for_helm: bool  # else for Argo CD alone
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        """Argo CD's runs beside the other objects, as the Job did, so pods that wait for it still start."""
+        for_argo_cd = {"argocd.argoproj.io/hook": "Sync"}
+        return {"helm.sh/hook": "post-install,post-upgrade", **for_argo_cd} if self.for_helm else for_argo_cd
+
 
 Mend = Drop | Add | Move | DropEntry | MakeHook
 

@@ -10,10 +10,12 @@ from helmidem.values import dig
 
 
 def expiring_jobs(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:
+    # Helm's --wait holds a hook back until the pods are ready, and they may be waiting for the Job.
+    mend = MakeHook(for_helm=not any(other.kind in ("Deployment", "StatefulSet", "DaemonSet") for other in resources))
     for job in resources:
         if (job.group, job.kind) == ("batch", "Job") and dig(job.body, "spec", "ttlSecondsAfterFinished") is not None:
             at, detail = ("/spec/ttlSecondsAfterFinished",), "the cluster deletes the Job once it has run"
-            yield Fault("expiring-job", effects.DELETED, job, at, detail, MakeHook(), is_whole_object=True)
+            yield Fault("expiring-job", effects.DELETED, job, at, detail, mend, is_whole_object=True)
 
 
 def repeated_objects(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:

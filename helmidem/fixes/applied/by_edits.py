@@ -13,8 +13,6 @@ from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
 from helmidem.templates.template_set import TemplateSet
 
-# Argo CD's own hook runs beside the other objects, as the Job did, so pods that wait for it still start.
-_AS_HOOK = ("helm.sh/hook: post-install,post-upgrade", "argocd.argoproj.io/hook: Sync")
 
 
 class Edit(NamedTuple):
@@ -38,7 +36,7 @@ def edits_for(fault: Fault, origin: FieldOrigin, templates: TemplateSet) -> Iter
     elif isinstance(mend, DropEntry):
         yield from _repetition_deleted(written)
     elif isinstance(mend, MakeHook):
-        yield from _made_hook(written)
+        yield from _made_hook(written, mend)
     elif isinstance(mend, Drop) and mend.while_there_is:
         conditions = _conditions_of(mend.while_there_is, origin, templates)
         if conditions:
@@ -165,12 +163,12 @@ def _moved(written: Written, pointer: str, to: str) -> Iterator[Edit]:
                 yield Edit(sibling.start, written.block_end, moved + text[sibling.start : written.line_start])
 
 
-def _made_hook(written: Written) -> Iterator[Edit]:
+def _made_hook(written: Written, mend: MakeHook) -> Iterator[Edit]:
     before = written.source.text[: written.start]
     for metadata in list(re.finditer(r"(?m)^metadata: *\r?\n((?:[ {#].*\n)*)", before))[-1:]:
         indent = re.search(r"(?m)^ +(?=\w)", metadata[1])
         lead = indent[0] if indent else "  "
-        lines = "".join(f"{lead}{lead}{annotation}\n" for annotation in _AS_HOOK)
+        lines = "".join(f"{lead}{lead}{name}: {value}\n" for name, value in mend.annotations.items())
         if own := re.search(rf"(?m)^{lead}annotations: *\r?\n", metadata[1]):
             yield Edit(metadata.start(1) + own.end(), metadata.start(1) + own.end(), lines)
         else:

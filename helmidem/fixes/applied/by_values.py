@@ -8,7 +8,9 @@ from helmidem import values
 from helmidem.analysis.applied.fault import Add, Drop, DropEntry, MakeHook, Mend, Move
 from helmidem.analysis.applied.origins import FieldOrigin
 from helmidem.analysis.applied.settling import Unsettled
+from helmidem.deployers import DEPLOYERS
 from helmidem.manifests import pointers
+from helmidem.model import ValuePath
 from helmidem.model.remedy import SettingPath
 from helmidem.templates import reads
 from helmidem.templates.reads import Place
@@ -29,7 +31,10 @@ def attempts(found: Unsettled, templates: TemplateSet) -> Iterator[Attempt]:
     if not origin or fault.mend is None:
         return
     if isinstance(fault.mend, MakeHook):
-        yield from (Attempt(flipped, fault.mend) for flipped in _switches(origin, templates, around_it=False))
+        hook = MakeHook(for_helm=any(DEPLOYERS[name].upgrades for name in found.finding.verdicts))
+        yield from (Attempt(flipped, hook) for flipped in _switches(origin, templates, around_it=False))
+        for path in () if hook.for_helm else _annotation_values(origin, templates):
+            yield Attempt(values.nest(path, hook.annotations), hook)
     # A field in the wrong place has no effect, so nothing is lost with it.
     mend = Drop() if isinstance(fault.mend, MakeHook | Move) else fault.mend
     for changes in _of_its_value(origin, found, mend):
@@ -76,6 +81,14 @@ def _as_values(changes: dict[SettingPath, Any], templates: TemplateSet) -> dict[
             holder[path[-1]] = value
         tree = values.merge(tree, values.nest(outer, entries))
     return tree
+
+
+def _annotation_values(origin: FieldOrigin, templates: TemplateSet) -> list[ValuePath]:
+    """The values that its template reads and that are named like annotations."""
+    source = origin.written.source if origin.written else None
+    read = (path for step in source.steps for path, _, _ in reads.mentioned(Place(source, step))) if source else ()
+    named = dict.fromkeys(path for path in read if path and path[-1].lower().endswith("annotations"))
+    return [templates.full_path(origin.mount.values_at, path) for path in named][:_MOST_SWITCHES]
 
 
 def _switches(origin: FieldOrigin, templates: TemplateSet, *, around_it: bool) -> list[dict[str, Any]]:

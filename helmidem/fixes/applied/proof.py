@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, MakeHook, Mend, Move
-from helmidem.analysis.applied.objects import is_from_crds_folder
+from helmidem.analysis.applied.walk import DEFINITION
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.charts.pack import Contents, pack
 from helmidem.errors import HelmidemError
 from helmidem.manifests import argo_annotations, pointers
-from helmidem.manifests.compare import compare
+from helmidem.manifests.compare import Difference, compare
 from helmidem.manifests.render import Render, Resource
 from helmidem.model import Release
 
@@ -42,25 +42,29 @@ class Prover:
     def mends(self, before: Render, after: Render, faults: Sequence[Fault], mend: Mend | None = None) -> bool:
         """Whether `after` is `before` with each fault's own mend, or with `mend` for all."""
         try:
-            if isinstance(mend or faults[0].mend, MakeHook):
-                return self._makes_hooks(before, after, faults)
+            if isinstance(hook := mend or faults[0].mend, MakeHook):
+                return self._makes_hooks(before, after, faults, hook)
             # A template that prints nothing under a key leaves a null there, which only a Secret's data must not be.
             emptied = [pointers.MISSING, {}, [], None] if faults[0].rule != "empty-tls-keys" else [pointers.MISSING]
             return any(not self._changes(_mended(before, faults, mend, left), after) for left in emptied)
         except HelmidemError:  # it is no longer YAML
             return False
 
-    def _changes(self, before: Render, after: Render) -> list[Any]:
-        differences = compare(before, after).items()
-        return [found for spot, found in differences if spot.change != "text" and not self._moving.covering(spot)]
+    def _changes(self, before: Render, after: Render) -> list[Difference]:
+        """But for the very fields that move anyway. An object that comes or goes always counts."""
+        return [
+            found
+            for spot, found in compare(before, after).items()
+            if spot.change != "text" and not (found.before and found.after and self._moving.like(spot))
+        ]
 
-    def _makes_hooks(self, before: Render, after: Render, faults: Sequence[Fault]) -> bool:
+    def _makes_hooks(self, before: Render, after: Render, faults: Sequence[Fault], hook: MakeHook) -> bool:
         jobs = {fault.resource.key for fault in faults}
         changes = self._changes(before, after)
         return {change.resource.key for change in changes} == jobs and all(
             change.after
             and argo_annotations.role(change.after) == "hook"
-            and change.after.hooks & {"pre-upgrade", "post-upgrade"}
+            and (not hook.for_helm or change.after.hooks & {"pre-upgrade", "post-upgrade"})
             and pointers.within(change.spot.pointer, "/metadata")
             for change in changes
         )
@@ -83,8 +87,7 @@ def _mended(render: Render, faults: Sequence[Fault], mend: Mend | None, emptied:
 
 def _is_same(faulty: Resource, resource: Resource) -> bool:
     """A faulty CRD was read without its descriptions, so it is another Resource."""
-    is_reread = faulty.kind == "CustomResourceDefinition" or is_from_crds_folder(faulty)
-    return faulty.key == resource.key and (is_reread or faulty.body == resource.body)
+    return faulty.key == resource.key and (faulty.kind == DEFINITION or faulty.body == resource.body)
 
 
 def _mend(body: dict[str, Any], fault: Fault, mend: Mend | None, emptied: Any) -> None:
