@@ -14,7 +14,6 @@ from helmidem.manifests.render import Resource
 from helmidem.templates.template_set import TemplateSet
 
 
-
 class Edit(NamedTuple):
     """New text for a span of the template."""
 

@@ -8,10 +8,12 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from helmidem import values
+from helmidem.analysis.applied.fault import MakeHook
 from helmidem.analysis.applied.objects import is_from_crds_folder, with_source
 from helmidem.analysis.applied.settling import Unsettled, unsettled_in
 from helmidem.analysis.assess import Assessment
 from helmidem.charts.tree import Chart
+from helmidem.deployers import DEPLOYERS
 from helmidem.fixes.applied.by_edits import Edit, edits_for
 from helmidem.fixes.applied.by_values import attempts
 from helmidem.fixes.applied.proof import Prover
@@ -55,6 +57,9 @@ def author_edits(assessment: Assessment, findings: Iterable[Finding]) -> dict[st
     for found in _open(assessment, findings):
         file = found.origin.written.source.file if found.origin and found.origin.written else None
         if not found.origin or not file or ".tgz/" in file.shown:
+            continue
+        is_for_helm_alone = all(DEPLOYERS[name].upgrades for name in found.finding.verdicts)
+        if isinstance(mend := found.faults[0].mend, MakeHook) and not mend.for_helm and is_for_helm_alone:
             continue
         taken = [change.edit for change in proven.values() if change.file.shown == file.shown]
         for edit in edits_for(found.faults[0], found.origin, assessment.templates):
