@@ -6,7 +6,6 @@ It needs no knowledge of the chart's calls, so it shows what they do however the
 import re
 import struct
 import time
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +15,9 @@ from helmidem.errors import ProgramError
 from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release
+from helmidem.templates import syntax
 from helmidem.templates.first_template import FIRST_TEMPLATE, PROBE, moving_release, take_probe
+from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import HelmView
 from helmidem.templates.volatile import FUNCTIONS
 
@@ -25,15 +26,9 @@ _CLOCK_AHEAD = ((500 * 24 + 5) * 60 + 21) * 60 + 31  # seconds: every part of a 
 _CLOCK_WINDOW = 2 * 3600
 
 _FUNCTION_NAMES = "|".join(name for name in FUNCTIONS if not name.startswith("."))
-_ACTIONS = re.compile(rb"\{\{(?:[^}\"`]++|\"(?:\\.|[^\"\\\n])*+\"|`[^`]*+`|[\"`]|\}(?!\}))*+")
-_COULD_MATTER = re.compile(
-    rf"""\b(?:{_FUNCTION_NAMES}|tpl|Subcharts|APIVersions)\b | Release(?!\.(?:Name|Namespace|Service)\b)
-    | [\s{{(|=,][.$](?![\w.])  # the whole context, which holds .Release""".encode(),
-    re.VERBOSE,
-)
-# The context that is only handed to a helper, and a dot that is plainly a value.
-_HANDED_ON = re.compile(rb'(?:include|template) +"[^"\\]*" +[.$](?![\w.])')
-_PRINTED_VALUE = re.compile(rb"(\{\{-? *with \$?\.Values[\w.]* *-?\}\}[^{]*\{\{-? *toYaml) \.(?= )")
+_WORDS = re.compile(rf"\b(?:{_FUNCTION_NAMES}|tpl|Subcharts|APIVersions)\b|Release(?!\.(?:Name|Namespace|Service)\b)")
+_HANDED_ON = re.compile(r'(?:include|template) +"[^"\\]*" +[.$](?![\w.])')
+_WHOLE_CONTEXT = re.compile(r"(?<![^\s(|=,])[.$](?![\w.])")
 
 
 class NetRender(NamedTuple):
@@ -70,14 +65,18 @@ def _render(helm: Helm, chart: Chart, release: Release, first: str) -> NetRender
 
 def _could_matter(chart: Chart) -> bool:
     """Without `tpl`, which is one of the words, Helm evaluates nothing but templates."""
-    return any(_COULD_MATTER.search(action) for action in _actions(chart))
+    texts = (part.text(path) for part in chart.walk() for path in part.files if path.startswith("templates/"))
+    steps = (step for text in texts for step in syntax.steps(text))
+    return any(_WORDS.search(step.body) or _takes_the_root(step) for step in steps)
 
 
-def _actions(chart: Chart) -> Iterator[bytes]:
-    for part in chart.walk():
-        for path, content in part.files.items():
-            if path.startswith("templates/"):
-                yield from _ACTIONS.findall(_HANDED_ON.sub(b"", _PRINTED_VALUE.sub(rb"\1", content)))
+def _takes_the_root(step: Step) -> bool:
+    """The root context holds `.Release`. A helper that is merely handed it is looked at in its turn."""
+    contexts = set(_WHOLE_CONTEXT.findall(_HANDED_ON.sub("", step.body)))
+    block = step.parent
+    while block and not block.keyword.endswith(("with", "range")):
+        block = block.parent
+    return "$" in contexts or ("." in contexts and block is None)
 
 
 def moved_clock(helm: Helm) -> dict[str, str]:

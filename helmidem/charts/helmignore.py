@@ -11,7 +11,8 @@ from helmidem.errors import ProgramError
 from helmidem.helm.program import Helm
 
 _PLAIN_RULE = re.compile(r"(?!.*\*\*)[\w.*~/-]+")
-_DECISIVE = ("templates", "charts", "crds")
+# What Helm renders or installs, a subchart itself, and the files that decide about those.
+_DECISIVE = re.compile(r"(.*/)?((templates|crds)(/.*)?|charts(/[^/]*)?|(Chart|values|requirements)\.yaml)")
 
 
 class Helmignore:
@@ -28,7 +29,7 @@ class Helmignore:
             return True
         if not any(_matches(rule, path, is_folder) for rule in self._plain):
             return False
-        if path.partition("/")[0] in _DECISIVE:
+        if _DECISIVE.fullmatch(path):
             self.needs_helm = True
             return False
         return True

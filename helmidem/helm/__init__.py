@@ -1,1 +1,1 @@
-"""Finding Helm and running it. Every other program is started here too, but for the jq worker and the API server."""
+"""Finding Helm and running it. Every other program is started here too, but for the jq worker."""

@@ -29,6 +29,7 @@ class Upgrades:
         self._cluster = SimulatedCluster(renderer, untouched)
         # Each call in an untouched render drew afresh, as in a real install, so it saves a render.
         self._install = untouched
+        self._is_unchanging = False
 
     @cached_property
     def _after_install(self) -> ClusterState:
@@ -63,14 +64,16 @@ class Upgrades:
         trials = dict(zip(experiments, renderer.run_all(experiments), strict=True))
         if other_draw in trials and trials[other_draw].failure:
             trials[other_draw] = renderer.run(self._upgrade(1, 2, cluster))
-        return not any(trial.failure or compare(self._install, trial.render) for trial in trials.values())
+        changes = (trial.failure or compare(self._install, trial.render) for trial in trials.values())
+        self._is_unchanging = not any(changes)
+        return self._is_unchanging
 
     def play(self, offline: Moves, deployers: Iterable[Deployer], *, look_far: bool = False) -> Observations:
         """`look_far` adds a much later revision, for a chart that the net showed to heed it."""
         observed = Observations(offline)
         listed = list(deployers)
         upgrading = [deployer for deployer in listed if deployer.upgrades]
-        if self._renderer.own_apis and len(upgrading) < len(listed):
+        if self._renderer.own_apis and not self._is_unchanging and len(upgrading) < len(listed):
             self._play_syncs(observed)
         if not upgrading:
             return observed
