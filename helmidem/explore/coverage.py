@@ -37,6 +37,7 @@ class Census:
                 self._ran |= self._probe.trial(scenario).ran
         for site in self._library.calls.sites:
             self._follow_up(site)
+        self._search.narrow_down()
         counted = [site for ways in self._ways.values() for site in self._counted(ways)]
         unreached = sorted((self._unreached(site) for site in counted if not self._has_run(site)), key=_order)
         return Coverage(len(counted), len(counted) - len(unreached), tuple(unreached))

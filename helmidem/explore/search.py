@@ -34,6 +34,7 @@ class Search:
         self.assessed_in: dict[Goal, Scenario] = {}
         self.refused: dict[Goal, str] = {}  # Helm's reason, not yet redacted
         self.unchecked: dict[str, None] = {}
+        self._shown: list[Shown] = []  # not yet narrowed down
         self._original, self._trials = original, trials
         self._witnesses = Witnesses(self.planner, trials, self.probe)
 
@@ -46,6 +47,7 @@ class Search:
                     at_once = max(1, len(group.goals) // 2)  # each renders alone, but not all together
             else:
                 at_once = None
+        self.narrow_down()
 
     def best_goal(self, site: Site) -> Goal | None:
         """The easiest use of its result or, failing any, a place where it runs."""
@@ -77,7 +79,7 @@ class Search:
         return [plan.goal for plan in self.planner.by_size(untried) if plan.scenario.size]
 
     def assess(self, group: Group) -> str | None:
-        """Take in what the group's values show. Returns Helm's reason if they do not render."""
+        """Assess the group's values. Returns Helm's reason if they do not render."""
         log.debug("explore: %d goals with %s", len(group.goals), group.scenario.key)
         assessment = self._trials.assessed(group.scenario)
         if isinstance(assessment, str):
@@ -85,14 +87,19 @@ class Search:
             return assessment
         self.assessed_in |= dict.fromkeys(group.goals, group.scenario)
         self.unchecked |= dict.fromkeys(assessment.unchecked)
-        shown = Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original))
-        for finding in assessment.findings:
-            self.blamed |= blamed_places(assessment, finding)
-            if self._is_new(Sighting(finding, group.scenario, assessment)):
-                self._take_in(self._witnesses.narrowed(finding, shown), assessment)
-            if finding.id in self.sightings:
-                self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
+        self.blamed.update(place for finding in assessment.findings for place in blamed_places(assessment, finding))
+        self._shown.append(Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original)))
         return None
+
+    def narrow_down(self) -> None:
+        """This comes after the assessments, so that a budget that runs out costs small values and not findings."""
+        while self._shown:
+            shown = self._shown.pop(0)
+            for finding in shown.assessment.findings:
+                if self._is_new(Sighting(finding, shown.group.scenario, shown.assessment)):
+                    self._take_in(self._witnesses.narrowed(finding, shown), shown.assessment)
+                if finding.id in self.sightings:
+                    self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
 
     def _take_in(self, sighting: Sighting, shared: Assessment) -> None:
         """Helm names one refusal at a time, so the finding's own assessment may show one that the group's hid."""
