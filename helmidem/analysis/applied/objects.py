@@ -16,14 +16,17 @@ from helmidem.model.release import DeployerSettings
 def deployed_objects(subject: Subject) -> list[Resource]:
     """A CRD comes without its descriptions, and without its schemas unless they may matter."""
     documents = list(subject.render.documents)
-    if any(applies_crds_again(row, subject.release.deployer_settings) for row in deployers_of(subject.release)):
+    applied_again = (
+        applies_crds_again(row, subject.release.deployer_settings) for row in deployers_of(subject.release)
+    )
+    if any(applied_again) or _custom_kinds(documents):
         documents += _in_crds_folders(subject)
     return objects_in(documents)
 
 
 def objects_in(documents: list[Document]) -> list[Resource]:
     resources = [resource for doc in documents if doc.kind != DEFINITION for resource in doc.resources]
-    custom_kinds = {resource.kind for resource in resources if schema.of_kind(resource) is None}
+    custom_kinds = _custom_kinds(documents)
     for document in documents:
         if document.kind == DEFINITION:
             short, is_plain = outline(document.text)
@@ -44,6 +47,11 @@ def is_from_crds_folder(resource: Resource) -> bool:
 def with_source(text: str, source: str) -> list[Document]:
     """The documents of a file that Helm passes on as it is."""
     return [Document(f"# Source: {source}\n{document.text}") for document in Render(text).documents]
+
+
+def _custom_kinds(documents: list[Document]) -> set[str]:
+    resources = (resource for doc in documents if doc.kind != DEFINITION for resource in doc.resources)
+    return {resource.kind for resource in resources if schema.of_kind(resource) is None}
 
 
 def _in_crds_folders(subject: Subject) -> Iterator[Document]:

@@ -16,6 +16,8 @@ def consequences(fault: Fault, verdicts: Mapping[str, Verdict]) -> tuple[str, ..
     refusing = {DEPLOYERS[name].applies_with for name, verdict in verdicts.items() if verdict == "fails"}
     if fault.effects.helm4 == "conflict" and refusing:
         return ("once the other writer has changed it, Helm 4 refuses the upgrade over the conflict",)
+    if fault.effects.helm3 == fault.effects.helm4 == "fails" and refusing:
+        return ("once the other writer has changed it, the API server refuses to take the chart's value back",)
     if fault.effects.helm4 == "fails" and refusing:
         return ("a server-side apply, as in Helm 4, refuses the object",)
     if fault.effects.helm3 == "fails" and refusing - {"kubectl"}:

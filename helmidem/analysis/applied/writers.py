@@ -94,6 +94,8 @@ def _is_blank(bundle: Any) -> bool:
 def _bundle_effects(resource: Resource, bundle: Any) -> effects.Effects:
     if bundle is None:
         return effects.NULL_OVER_WRITER
+    if resource.kind == "CustomResourceDefinition" and bundle and _is_blank(bundle):
+        return effects.INVALID_OVER_WRITER  # once a CRD has a real bundle, the server takes no other text
     return effects.VALUE_OVER_WRITER if bundle else effects.EMPTY_OVER_WRITER
 
 
