@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from helmidem import values
@@ -27,6 +28,7 @@ _TYPE_BY_NAME = {
     "object": re.compile(r"(?i)(annotations|labels|selector)$"),
 }
 _VERSION_BOUND = re.compile(r"[<>=^~]+ *v?(?P<major>\d+)(\.(?P<minor>\d+))?")
+_OFTEN_MATCHED = ("192.0.2.1", "https://example.com")  # by the regular expressions in charts
 _LONGEST_LIST = 9
 
 
@@ -74,6 +76,14 @@ def candidates(path: Path, compared_with: Sequence[Any], library: Library) -> It
     # Helm merges maps, so only null empties one. A chart that reads a map's keys seldom survives that.
     if not (present and library.algebra.keys_read.get(path)):
         yield None
+
+
+def guessed_values(path: Path, compared_with: Sequence[Any], library: Library) -> list[Any]:
+    """A few, for a test whose outcome takes a render to learn."""
+    made_up = placeholder(path, library)
+    likeliest = [*islice(candidates(path, compared_with, library), 3), made_up]
+    distinct = [value for index, value in enumerate(likeliest) if value not in likeliest[:index]]
+    return [*distinct, *_OFTEN_MATCHED] if made_up == PLACEHOLDER else distinct
 
 
 def _collections(path: Path, texts: Sequence[str], numbers: Sequence[float], library: Library) -> Iterator[Any]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from helmidem.explore.candidates import candidates, placeholder
+from helmidem.explore.candidates import candidates, guessed_values
 from helmidem.explore.symbolic import functions
 from helmidem.explore.symbolic.library import Library
 from helmidem.explore.symbolic.scenario import Scenario, non_empty_parts
@@ -58,8 +58,7 @@ class Solver:
     def guesses(self, condition: Term, scenario: Scenario) -> Iterator[Scenario]:
         """Where only Helm can tell whether a condition holds: a change to each value that its open part reads."""
         for setting, constants in _undecided_reads(condition, scenario):
-            likeliest = islice(candidates(setting.path, constants, self._library), 3)
-            for value in (*likeliest, placeholder(setting.path, self._library)):
+            for value in guessed_values(setting.path, constants, self._library):
                 if value != scenario.read(setting.path):
                     yield scenario.with_value(setting.path, value)
 

@@ -37,6 +37,7 @@ late: false
 flavour: plain
 motd: {shown: false, text: "{{ randAlphaNum 12 }}"}
 hostname: ""
+address: localhost
 release: 1.0.0
 web: {tls: {enabled: false}}
 """
@@ -81,6 +82,7 @@ KINDS = {
         {"motd": {"shown": True}},
     ),
     "only-helm-knows": (behind('regexMatch "^[a-z]+$" .Values.hostname', "only-helm-knows"), {"hostname": "example"}),
+    "address": (behind('regexMatch "^[0-9.]+$" .Values.address', "address"), {"address": "192.0.2.1"}),
     "use-unknown": (
         "{{ $drawn := randAlphaNum 12 }}\n"
         + printing("use-unknown", '{{ if semverCompare ">=2" .Values.release }}{{ $drawn }}{{ end }}'),
