@@ -73,6 +73,8 @@ def _reason(complaints: str, names: Mapping[str, str]) -> str:
     """The innermost cause. Kustomize puts its way through the folders before it."""
     reason = complaints.rpartition("Error: ")[2].partition("\n")[0]
     reason = re.split(r"recursed (?:accumulation|merging) (?:of|from) path '[^']*': ", reason)[-1]
+    if of_a_file := re.search(r"accumulation err='(.*)': must build at directory", reason):
+        reason = of_a_file[1]  # it has then tried the file as a folder too
     reason = _QUOTED_CONTENT.sub("<hidden>", reason)
     by_file_name = {staged.rpartition("/")[2]: name for staged, name in names.items() if not staged.endswith(FILE_NAME)}
     reason = re.sub(r"(?:[\w.-]+/)*([\w.-]+\.yaml)", lambda found: by_file_name.get(found[1], found[0]), reason)

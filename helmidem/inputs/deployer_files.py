@@ -21,13 +21,14 @@ from helmidem.inputs import (
     other_deployers,
     paths,
     terraform,
+    unbuilt,
 )
 from helmidem.inputs.checkouts import Checkouts
 from helmidem.inputs.discover import Configure
 from helmidem.inputs.documents import DeployerObject, Shelf
 from helmidem.inputs.manifests import Manifests
 from helmidem.inputs.parents import may_be_parent
-from helmidem.inputs.reader import Context, Reader
+from helmidem.inputs.reader import Context, Reader, Reading
 from helmidem.model.release import Found, PassedOver, Release, Unreadable, release_in
 from helmidem.session import Session
 from helmidem.threads import parallel_map
@@ -42,8 +43,9 @@ READERS: tuple[Reader, ...] = (
     terraform.readings,
 )
 # These take what the others have left, so they come after all that those lead to.
-LAST_READERS: tuple[Reader, ...] = (helm_charts.readings, other_deployers.readings)
+LAST_READERS: tuple[Reader, ...] = (helm_charts.readings, unbuilt.readings, other_deployers.readings)
 DEEPEST_PARENTS = 12
+MOST_PARENTS = 1000
 
 
 def read_repository(
@@ -66,10 +68,7 @@ def read_repository(
     for tree in charts:
         tree[:] = _distinct(repository.with_descendants(tree, set()))
     found += repository.read(LAST_READERS)
-    layout = manifests.layout
-    found += [_unreadable(file, error, common) for file, error in (*manifests.failed_builds(), *layout.failures)]
-    found += [item for unit in layout.units if unit.overlay for item in unit.overlay.stage.passed_over]
-    return _distinct([*found, *layout.passed_over, *_broken_files(context, repository.claimed)])
+    return _distinct([*found, *_broken_files(context, repository.claimed)])
 
 
 class _Repository:
@@ -78,6 +77,7 @@ class _Repository:
     def __init__(self, context: Context, configure: Configure) -> None:
         self._context, self._configure = context, configure
         self.claimed: set[Path] = set()
+        self._parents = 0
 
     def read(self, readers: Iterable[Reader]) -> list[Found]:
         return self.with_descendants(self._run(readers, self._context), set())
@@ -85,8 +85,8 @@ class _Repository:
     def _run(self, readers: Iterable[Reader], context: Context) -> list[Found]:
         found: list[Found] = []
         for reader in readers:
-            for reading in reader(context):
-                if reader is not other_deployers.readings:
+            for reading in _readings(reader, context):
+                if reader in READERS:
                     self.claimed.add(reading.file)
                 try:
                     found.extend(reading.read())
@@ -103,8 +103,10 @@ class _Repository:
         context.followed.clear()
         boundary = context.session.boundary
         parents = [item for item in found if isinstance(item, Release) and may_be_parent(item, boundary)]
-        if depth > DEEPEST_PARENTS:
-            reason = f"what it deploys is not followed, more than {DEEPEST_PARENTS} Applications deep"
+        self._parents += len(parents) if depth else 0  # those that no file of the user's limits
+        if depth > DEEPEST_PARENTS or (depth and self._parents > MOST_PARENTS):
+            limit = f"{DEEPEST_PARENTS} Applications deep, or {MOST_PARENTS} rendered parents"
+            reason = f"what it deploys is not followed, past the limit of {limit}"
             return [*found, *(following.passed_over(parent, reason) for parent in parents)]
         groups += parallel_map(self._rendered_by, parents)
         children = [child for group in groups for child in self._children(group, seen)]
@@ -140,6 +142,14 @@ class _Repository:
                 yield following.passed_over(child.release, f"{child.release.name} is not checked: {child.reason}")
             else:
                 yield child
+
+
+def _readings(reader: Reader, context: Context) -> Iterator[Reading]:
+    """A reader that fails while it picks its files costs no more than its own."""
+    try:
+        yield from reader(context)
+    except Exception as error:
+        yield unbuilt.failing(min(context.named, default=Path()), error)
 
 
 def _broken_files(context: Context, claimed: Collection[Path]) -> Iterator[Unreadable]:

@@ -11,6 +11,7 @@ from helmidem import yamlio
 from helmidem.errors import HelmidemError
 from helmidem.inputs import encrypted, envsubst
 from helmidem.inputs.documents import UNRESOLVED_TEXT, DeployerObject, YamlNode
+from helmidem.values import dig
 
 HOLDERS = ("ConfigMap", "Secret", "SealedSecret", "ExternalSecret")
 _OPT_OUT = "kustomize.toolkit.fluxcd.io/substitute"
@@ -22,8 +23,8 @@ class Objects:
     def __init__(self, documents: Iterable[DeployerObject]) -> None:
         self._by_name: dict[tuple[str, str], list[DeployerObject]] = defaultdict(list)
         for document in documents:
-            made = document.spec.at("target", "name").text if document.kind == "ExternalSecret" else ""
-            self._by_name[document.kind, made or document.name].append(document)
+            made = dig(document.root.value, "spec", "target", "name") if document.kind == "ExternalSecret" else None
+            self._by_name[document.kind, str(made or document.name)].append(document)
 
     def find(self, kind: str, name: str, namespace: str, near: DeployerObject) -> DeployerObject | None:
         """A repository often holds one for each cluster. The nearest is meant, and a tie is an error."""

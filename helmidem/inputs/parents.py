@@ -7,7 +7,6 @@ from pathlib import Path
 
 from helmidem.boundary import Boundary
 from helmidem.charts.load import load
-from helmidem.errors import HelmidemError
 from helmidem.model import Release
 
 # A chart of Applications may say nothing of them but in its templates, or get everything through its values.
@@ -19,7 +18,7 @@ def may_be_parent(release: Release, boundary: Boundary) -> bool:
     """A wrong yes costs one render. After a wrong no, the check notes what it rendered."""
     try:
         return any(_has_sign(text) for text in _texts(release, boundary))
-    except (HelmidemError, OSError):
+    except Exception:
         return False  # its check says why
 
 

@@ -176,6 +176,9 @@ class Stage:
         return patch
 
     def _generator(self, entry: YamlNode, layer: Layer) -> dict[str, Any] | None:
+        for literal in entry["literals"].items:
+            if "=" not in literal.text:
+                raise literal.fault("must be KEY=VALUE")  # kustomize would quote it
         named = [path.rpartition("=")[2] for path in entry["files"].texts + entry["envs"].texts]
         sources = [self.shelf.boundary.follow(paths.normal(layer.folder / path)) for path in named]
         self.generated_from.setdefault(entry["name"].text, []).extend(sources)

@@ -50,7 +50,7 @@ class Layout:
         ]
         self.shelf, self._checkouts, self._helm = shelf, checkouts, helm
         self.passed_over: list[PassedOver] = []
-        self.failures: list[tuple[Path, HelmidemError]] = []
+        self.failures: list[tuple[Path, Exception]] = []
 
     @cached_property
     def units(self) -> list[Unit]:
@@ -112,7 +112,7 @@ class Layout:
                 except HelmidemError as error:
                     self.shelf.broken[file] = error
                     continue
-                if self.shelf.first_part(file).value and overlay.stage.layers[0].source["kind"].value == "Component":
+                if DeployerObject(overlay.stage.layers[0].source).kind == "Component":
                     overlay.stage.is_whole = False  # what it patches is in the kustomizations that use it
                 units.append(Unit(file, overlay))
                 taken_in |= {other.resolve() for other in overlay.files} - {file.resolve()}
@@ -136,7 +136,7 @@ class Layout:
             try:
                 if overlay := self._overlay_of(applier):
                     reached |= {file.resolve() for file in _taken_in_by(overlay)}
-            except HelmidemError:
+            except Exception:
                 continue  # reported when it is applied
         return reached
 
@@ -168,7 +168,7 @@ class Layout:
                 return [Unit(overlay.file, overlay, (*parent.appliers, applier), parent.cluster)]
             reason = flux_kustomization.why_passed_over(applier, self._source_of(applier))
             self.passed_over.append(PassedOver(str(applier.root.file), applier.root.line, reason))
-        except HelmidemError as error:
+        except Exception as error:
             self.failures.append((applier.root.file, error))
         return []
 

@@ -93,6 +93,7 @@ class Release(RenderSpec):
     deployers: tuple[str, ...] = ()  # empty: all of them
     deployer_settings: DeployerSettings = DeployerSettings()  # noqa: RUF009 (it cannot change)
     cluster: str = ""  # where it is deployed, if its deployer's file names another cluster than its own
+    kubectl: str | None = None  # if it was read from a cluster: the shell text that calls kubectl on that cluster
     variant: str | None = None  # tells apart releases of one chart, such as "ci/ha-values.yaml"
     is_ci_variant: bool = False  # its values are one of the chart's ci/*-values.yaml
     origin: Origin | None = None

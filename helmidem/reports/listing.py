@@ -60,5 +60,7 @@ def _row(found: ToCheck) -> tuple[str, ...]:
     release = release_in(found)
     place = f"{release.origin.file}:{release.origin.line}" if release.origin else ""
     through = f"({release.variant})" if release.variant else ""
+    if isinstance(found, Unreadable) and not (release.origin or release.path):
+        return "?", "?", "?", "?", release.chart
     cells = (release.name, release.namespace, ",".join(release.deployers) or "any", release.chart, f"{place} {through}")
     return tuple(" ".join(cell.split()) for cell in cells)

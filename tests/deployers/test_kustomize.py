@@ -126,3 +126,21 @@ def test_a_path_in_a_generated_artifact():
     source = {"kind": "ExternalArtifact", "name": "apps"}
     save("clusters/apps.yaml", generator, applier(path="./inner", sourceRef=source, targetNamespace="web"))
     assert [found.namespace for found in deployed(".")] == ["web"]
+
+
+@pytest.mark.parametrize(
+    ("files", "reason"),
+    [
+        ({"kustomization.yaml": "- a"}, "prod/kustomization.yaml:1: the document must be a map"),
+        ({"kustomization.yaml": "{resources: [../base], secretGenerator: [{literals: [hunter2]}]}"}, "KEY=VALUE"),
+        (
+            {"kustomization.yaml": "resources: [../base, s.yaml]", "s.yaml": "{kind: Secret, data: {a: hunter2}}"},
+            "'prod/s.yaml': missing metadata.name",
+        ),
+    ],
+)
+def test_a_broken_overlay_costs_itself_alone_and_quotes_no_secret(files, reason):
+    write("prod", files)
+    overlay("stage")
+    good, broken = deployed(".")
+    assert good.name == "app" and reason in broken.release.error and "hunter2" not in broken.release.error
