@@ -10,6 +10,7 @@ from helmidem.reports.templating import environment, overview
 
 COMMENT_BYTES = 65_000  # GitHub refuses a comment of more than 65,536 characters
 _ROOM_FOR_THE_REST = 1000
+_LISTED = ("unchecked", "unstable", "partial")
 
 
 def render(report: Report, *, most_bytes: int = COMMENT_BYTES) -> str:
@@ -21,7 +22,7 @@ def render(report: Report, *, most_bytes: int = COMMENT_BYTES) -> str:
         fitting = _fitting(pieces, room)
         return "".join(fitting) + (CUT_NOTICE if len(fitting) < len(pieces) else "")
     parts = vars(templates.get_template("report.md.j2").make_module(overview(report)))
-    listed = [release for release in tally.worst_first(report) if tally.state(release) in ("unchecked", "unstable")]
+    listed = [release for release in tally.worst_first(report) if tally.state(release) in _LISTED]
     remarks = [
         *(f"passed over {entry.file}:{entry.line}: {entry.reason}" for entry in report.passed_over),
         *report.notes,

@@ -34,9 +34,11 @@ def title(release: Release) -> str:
 
 def short_title(release: Release) -> str:
     """Enough to tell it from the other releases of a run."""
+    named = f"{release.namespace}/{release.name}"
+    if release.kubectl:  # it was found in a cluster
+        return f"{named} in {release.cluster}" if release.cluster else named
     if not release.origin:
         return title(release)
-    named = f"{release.namespace}/{release.name}"
     return f"{named} ({release.variant})" if release.variant else named
 
 

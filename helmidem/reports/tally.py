@@ -10,6 +10,7 @@ from helmidem.model import ReleaseReport, Report
 STATES = {
     "unchecked": "could not be checked",
     "unstable": "not idempotent",
+    "partial": "checked in part",
     "ignored": "only ignored findings",
     "stable": "no finding",
     "skipped": "skipped",
@@ -20,9 +21,9 @@ def state(report: ReleaseReport) -> str:
     """Its status, but for a release in which all that is wrong has been accepted."""
     if report.status == "error" and not report.error_accepted:
         return "unchecked"
-    if report.status in ("unstable", "error"):
-        return "ignored" if all(finding.ignored for finding in report.findings) else "unstable"
-    return report.status
+    if not all(finding.ignored for finding in report.findings):
+        return "unstable"
+    return {"error": "partial", "unstable": "ignored"}.get(report.status, report.status)
 
 
 def worst_first(report: Report) -> list[ReleaseReport]:

@@ -76,7 +76,7 @@ class Guards:
     def once_a_render(self, site: Site) -> list[Patch]:
         """For a text that is read back already, and that a checksum draws a second time on the install."""
         mention = self._owner(site)
-        if not (mention and (span := spans.command_of(mention))):
+        if not (mention and (span := spans.command_of(mention))) or helpers.is_called_in(mention):
             return []
         chart = mention.source.file.chart
         command = helpers.including(chart, "once", {"key": json.dumps(_store_key(mention)), "new": span.operand})

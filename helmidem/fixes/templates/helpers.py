@@ -2,6 +2,8 @@
 
 from helmidem.charts.tree import Chart
 from helmidem.fixes.templates.edits import NewFile
+from helmidem.templates import syntax
+from helmidem.templates.sites import Mention
 
 _KEEP = """{{/*
 The text that a Secret of this release already holds under a key, or else the new text. All calls
@@ -79,6 +81,12 @@ def including(chart: Chart, helper: str, arguments: dict[str, str]) -> str:
     """A call of one of these helpers. Each argument is template text."""
     entries = " ".join(f'"{name}" {text}' for name, text in {"context": "$", **arguments}.items())
     return f'include "{chart.name}.{helper}" (dict {entries})'
+
+
+def is_called_in(mention: Mention) -> bool:
+    """Whether an earlier patch has put one of these helpers into the same action."""
+    own = {f"{mention.source.file.chart.name}.{helper}" for helper in ("keep", "once")}
+    return any(name.text in own for name, _ in syntax.included(mention.step))
 
 
 def _new_file(chart: Chart, path: str, text: str) -> NewFile:
