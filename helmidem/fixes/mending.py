@@ -10,8 +10,9 @@ from helmidem.fixes.harms.forms import is_valid_name
 from helmidem.fixes.influences import Influences, after_landmark, in_templates_of, is_refusal, named_by
 from helmidem.fixes.key_names import Guess, switch_name
 from helmidem.fixes.placeholders import placeholder
+from helmidem.fixes.prover import Attempt
 from helmidem.fixes.settings import Candidate, Route, is_empty, next_form, value_in
-from helmidem.fixes.trials import Attempt, Stage
+from helmidem.fixes.trials import Stage
 from helmidem.model.harm import Cure, Harm, HarmKind
 from helmidem.model.remedy import Role, Setting, SettingPath
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from helmidem.fixes.choices import Choice
 from helmidem.fixes.mending import Mender
+from helmidem.fixes.prover import Attempt
 from helmidem.fixes.settings import Candidate, Route
-from helmidem.fixes.trials import Attempt, Stage
+from helmidem.fixes.trials import Stage
 from helmidem.model.remedy import Role, Setting, SettingPath
 
 Queues = dict[str, list[Candidate]]  # for each finding's id, the best first

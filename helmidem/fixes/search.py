@@ -11,9 +11,12 @@ from helmidem.fixes.choices import Choice, Solution, settings_of
 from helmidem.fixes.harms import harm_of_fix
 from helmidem.fixes.harms.proven import split_certificates
 from helmidem.fixes.influences import Influences, influences_on
+from helmidem.fixes.minimal import minimal
+from helmidem.fixes.prover import Attempt, Prover
+from helmidem.fixes.refusals import past_refusals
 from helmidem.fixes.rounds import Queues, Round
 from helmidem.fixes.settings import Candidate
-from helmidem.fixes.trials import Attempt, Prover, Stage
+from helmidem.fixes.trials import Stage
 from helmidem.model.harm import Harm, HarmKind
 from helmidem.model.remedy import Setting, SettingPath
 
@@ -81,7 +84,7 @@ class Search:
 
     def _bringing_findings(self, solution: Solution) -> list[Choice]:
         brought = [new for new in self.open_findings(solution.proof) if new not in self._prover.original.culprits]
-        near = {path for finding in brought for path in self._leads(solution.proof, finding).influences}
+        near = {path for finding in brought for path in self._influences(solution.proof, finding)}
         suspects = [choice for choice in solution.choices if any(value.path in near for value in choice.settings)]
         return (suspects or list(solution.choices)) if brought else []
 
@@ -104,9 +107,13 @@ class Search:
     def _solve(self, allowed: Allowed, used: set[object]) -> Solution:
         solution = Solution(self._prover.original)
         useless: set[tuple[str, object]] = set()
+
+        def is_open(candidate: Candidate) -> bool:
+            return allowed(candidate) and candidate.key not in used
+
         while not self.is_exhausted():
             stage = self._stages.setdefault(solution.proof, Stage(self._prover, solution.settings, solution.proof))
-            queues = self._queues(stage, lambda candidate: allowed(candidate) and candidate.key not in used)
+            queues = self._queues(stage, is_open)
             # What shows without an upgrade is cheaper to try, and stopping it tends to stop the rest.
             culprits = stage.assessment.culprits
             offline = {finding: queue for finding, queue in queues.items() if culprits[finding].is_offline}
@@ -114,8 +121,13 @@ class Search:
             added = this_round.choose(offline) or this_round.choose(queues)
             if not added:
                 break
-            if proven := self._proven(self._minimal([*solution.choices, *added])):
+            ahead = past_refusals(
+                stage, added, queues.keys(), lambda candidate: is_open(candidate) and self._is_free(candidate)
+            )
+            if proven := self._proven(minimal([*solution.choices, *added, *ahead], self._influences)):
                 solution = proven
+            elif ahead:
+                added = ahead
             else:
                 failing_alone = (choice for choice in added[:-1] if not self._proven([*solution.choices, choice]))
                 added = [next(failing_alone, added[-1])]
@@ -151,37 +163,17 @@ class Search:
             culprit = assessment.culprits[finding]
             influences = influences_on(culprit, assessment)
             found = candidates(influences, culprit, assessment.templates)
-            if not self._unblocked:
-                original = self._prover.original.templates
-                free = [
-                    tried for tried in found if not any(is_blocked(value.path, original) for value in tried.settings)
-                ]
-                self.met_a_block |= len(free) < len(found)
-                found = free
-            self._known_leads[key] = _Leads(influences, found)
+            free = list(filter(self._is_free, found))
+            self.met_a_block |= len(free) < len(found)
+            self._known_leads[key] = _Leads(influences, free)
         return self._known_leads[key]
 
-    def _minimal(self, choices: list[Choice]) -> list[Choice]:
-        """Without each value that nothing needs, the least desirable first."""
-        for choice in sorted(choices, key=lambda choice: -choice.route):
-            at = choices.index(choice)
-            for setting in reversed(choice.settings):
-                current = choices[at]
-                smaller = current._replace(settings=tuple(other for other in current.settings if other != setting))
-                without = [*choices[:at], smaller, *choices[at + 1 :]]
-                if not self._surely_needed(setting, current, choices):
-                    attempt = choice.stage.attempt(settings_of(without), choice.stops)
-                    if not attempt.is_rejected and attempt.stopped == choice.stops:
-                        choices = without
-        return [choice for choice in choices if choice.settings]
+    def _influences(self, assessment: Assessment, finding: str) -> Influences:
+        return self._leads(assessment, finding).influences
 
-    def _surely_needed(self, setting: Setting, choice: Choice, choices: list[Choice]) -> bool:
-        """It stopped a finding that no other chosen value is anywhere near."""
-        if setting.path in choice.certain:
-            return True
-        others = {other.path for other in settings_of(choices) if other != setting} - choice.certain
-        near_each_finding = (self._leads(choice.stage.assessment, finding).influences for finding in choice.stops)
-        return setting == choice.settings[0] and any(map(others.isdisjoint, near_each_finding))
+    def _is_free(self, candidate: Candidate) -> bool:
+        original = self._prover.original.templates
+        return self._unblocked or not any(is_blocked(setting.path, original) for setting in candidate.settings)
 
 
 def _ids(assessment: Assessment) -> set[str]:
