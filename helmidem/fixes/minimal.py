@@ -26,9 +26,11 @@ def minimal(choices: list[Choice], influences_on: InfluencesOn) -> list[Choice]:
 
 
 def _is_surely_needed(setting: Setting, choice: Choice, choices: list[Choice], influences_on: InfluencesOn) -> bool:
-    """It stopped a finding that no other chosen value is anywhere near."""
+    """It stopped a finding that no other chosen value is anywhere near, or it stands where a moving text stood."""
     if setting.path in choice.certain:
         return True
     others = {other.path for other in settings_of(choices) if other != setting} - choice.certain
     near_each_finding = (influences_on(choice.stage.assessment, finding) for finding in choice.stops)
-    return setting == choice.settings[0] and any(map(others.isdisjoint, near_each_finding))
+    if setting == choice.settings[0] and any(map(others.isdisjoint, near_each_finding)):
+        return True
+    return choice.stage.shows_in_place(setting, settings_of(choices))

@@ -29,7 +29,7 @@ def past_refusals(
         if reason == last_reason or not is_refusal(reason) or len(asked) == _MOST_VALUES:
             return []
         taken = {setting.path for setting in (*stage.settings, *settings_of([*added, *asked]))}
-        named = {path: 0 for path, far in named_by(reason, templates).items() if far == 0 and path not in taken}
+        named = {path: distance for path, distance in named_by(reason, templates).items() if path not in taken}
         best = next(filter(allowed, candidates(named, Culprit(None, refusal=reason), templates)), None)
         if best is None or best.route != Route.CREDENTIAL:
             return []

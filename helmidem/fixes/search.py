@@ -109,7 +109,7 @@ class Search:
         useless: set[tuple[str, object]] = set()
 
         def is_open(candidate: Candidate) -> bool:
-            return allowed(candidate) and candidate.key not in used
+            return allowed(candidate) and candidate.key not in used and self._is_free(candidate)
 
         while not self.is_exhausted():
             stage = self._stages.setdefault(solution.proof, Stage(self._prover, solution.settings, solution.proof))
@@ -121,9 +121,7 @@ class Search:
             added = this_round.choose(offline) or this_round.choose(queues)
             if not added:
                 break
-            ahead = past_refusals(
-                stage, added, queues.keys(), lambda candidate: is_open(candidate) and self._is_free(candidate)
-            )
+            ahead = past_refusals(stage, added, queues.keys(), is_open)
             if proven := self._proven(minimal([*solution.choices, *added, *ahead], self._influences)):
                 solution = proven
             elif ahead:

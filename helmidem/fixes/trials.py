@@ -8,6 +8,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.findings import Culprit
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer, Trial
+from helmidem.fixes.carry_over import landings
 from helmidem.fixes.effect import SettingsEffect
 from helmidem.fixes.harms import harm_of_candidate
 from helmidem.fixes.prover import Attempt, Prover
@@ -74,6 +75,13 @@ class Stage:
                 return Attempt(failure=proof)
             stopped |= culprits.keys() - offline.keys() - proof.culprits.keys()
         return Attempt(frozenset(stopped if not harm or offline else culprits), harm=harm)
+
+    def shows_in_place(self, placeholder: Setting, settings: Sequence[Setting]) -> bool:
+        """Whether, among these settings, it stands where a moving text stood. One trial answers for them all."""
+        if placeholder.role is not Role.PLACEHOLDER:
+            return False
+        effect = SettingsEffect(self._pinned, self._trial(settings).render, settings, self.moving)
+        return bool(landings(str(placeholder.value).strip(), effect, self.moving))
 
     def ignores_placeholders(self, settings: Sequence[Setting], own: Sequence[Setting]) -> bool:
         """Whether the chart only tests if `own`, a part of `settings`, are set. It then takes them for a switch."""
