@@ -9,12 +9,11 @@ CATEGORIES = {
     "cluster": "Faults that show once a release is applied",
 }
 
-print("# Rules\n\n`helmidem explain RULE` prints the same text. `make docs` makes this page from `helmidem/rules.py`.")
+print("# Rules\n\n`helmidem explain RULE` prints the same text. `make docs` makes this page from `helmidem/rules/`.")
 for category, heading in CATEGORIES.items():
     print(f"\n## {heading}")
     for rule in RULES.values():
         if rule.category == category:
-            paragraphs = (f"*{rule.summary}*", rule.why, f"**What to do.** {rule.remedy}")
-            print(
-                f"\n### {rule.name}\n\n" + "\n\n".join(fill(each, 120, break_on_hyphens=False) for each in paragraphs)
-            )
+            print(f"\n### {rule.name}")
+            for paragraph in (f"*{rule.summary}*", rule.why, f"**What to do.** {rule.remedy}"):
+                print("\n" + fill(paragraph, 120, break_on_hyphens=False))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem import yamlio
 from helmidem.analysis.subject import CheckResult, Subject
@@ -26,7 +26,14 @@ _CONSEQUENCES: dict[Severity, str] = {
     "error": "the API server refuses it, so every attempt to deploy fails",
     "warning": "the API server may accept it, and the resource's controller then fails on it for ever",
 }
-Fault = tuple[Severity, str, str]  # with the pointer, and what stands there
+
+
+class _NotText(NamedTuple):
+    """Something that stands where a string must."""
+
+    severity: Severity
+    pointer: str
+    detail: str
 
 
 def non_string_metadata(resources: Iterable[Resource], namespace: str) -> list[Finding]:
@@ -94,11 +101,11 @@ def _block(depth: int) -> re.Pattern[str]:
     return re.compile(rf" *(?:\{{\}})? *\n(?:(?: {{{depth}}}[ -].*| *(?:#.*)?)\n)*")
 
 
-def _faults(resource: Resource) -> Iterator[Fault]:
+def _faults(resource: Resource) -> Iterator[_NotText]:
     built_in = schema.is_built_in(resource.group)
     seen: set[int] = set()  # an anchor's map is looked at once, however often it is used
 
-    def visit(node: Any, pointer: str) -> Iterator[Fault]:
+    def visit(node: Any, pointer: str) -> Iterator[_NotText]:
         if id(node) in seen:
             return
         seen.add(id(node))
@@ -117,17 +124,17 @@ def _faults(resource: Resource) -> Iterator[Fault]:
     return visit(resource.body, "")
 
 
-def _in_metadata(metadata: dict[str, Any], pointer: str, severity: Severity) -> Iterator[Fault]:
+def _in_metadata(metadata: dict[str, Any], pointer: str, severity: Severity) -> Iterator[_NotText]:
     for name in ("labels", "annotations"):
         entries = metadata.get(name)
         if isinstance(entries, dict):
             yield from _in_map(entries, f"{pointer}/{name}", severity)
         elif entries is not None and severity == "error":
-            yield severity, f"{pointer}/{name}", f"{_TYPES[type(entries)]}, not a map of strings"
+            yield _NotText(severity, f"{pointer}/{name}", f"{_TYPES[type(entries)]}, not a map of strings")
 
 
-def _in_map(entries: dict[str, Any], pointer: str, severity: Severity) -> Iterator[Fault]:
+def _in_map(entries: dict[str, Any], pointer: str, severity: Severity) -> Iterator[_NotText]:
     for key, value in entries.items():
         # In a custom resource, a key that no annotation could have is a pattern, as policy engines write them.
         if value is not None and not isinstance(value, str) and (severity == "error" or _KEY.fullmatch(key)):
-            yield severity, pointers.join(pointer, key), f"{_TYPES[type(value)]}, not a string"
+            yield _NotText(severity, pointers.join(pointer, key), f"{_TYPES[type(value)]}, not a string")

@@ -9,7 +9,8 @@ from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, MakeHoo
 from helmidem.analysis.applied.walk import DEFINITION
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.tracing.blame import Spots
-from helmidem.charts.pack import Contents, pack
+from helmidem.charts.pack import pack
+from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError
 from helmidem.manifests import argo_annotations, pointers
 from helmidem.manifests.compare import Difference, compare
@@ -27,13 +28,12 @@ class Prover:
         self._moving = Spots(spot for culprit in assessment.culprits.values() for spot in culprit.differences)
         self._renders_left = _RENDERS
 
-    def render(self, release: Release, contents: Contents | None = None) -> Render | None:
+    def render(self, release: Release, chart: Chart) -> Render | None:
         """None where Helm refuses, or the budget is spent."""
         if not self._renders_left:
             return None
         self._renders_left -= 1
-        chart = self._subject.chart
-        archive = pack(chart, contents) if contents else None if chart.as_on_disk else pack(chart)
+        archive = None if chart.as_on_disk else pack(chart)
         try:
             return Render(release.post_rendered(self._subject.helm.template(release, archive)))
         except HelmidemError:

@@ -1,9 +1,7 @@
 """For each fault of an applied object: a proven value, else a proven patch for the chart's author."""
 
-import difflib
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,15 +10,15 @@ from helmidem.analysis.applied.fault import MakeHook
 from helmidem.analysis.applied.objects import is_from_crds_folder, with_source
 from helmidem.analysis.applied.settling import Unsettled, unsettled_in
 from helmidem.analysis.assess import Assessment
-from helmidem.charts.tree import Chart
 from helmidem.deployers import DEPLOYERS
-from helmidem.fixes.applied.by_edits import Edit, edits_for
+from helmidem.diffs import diff_of
+from helmidem.fixes.applied.by_edits import edits_for
 from helmidem.fixes.applied.by_values import attempts
 from helmidem.fixes.applied.proof import Prover
+from helmidem.fixes.templates.edits import Patch, TemplateEdit, changed_files, is_editable, patched
 from helmidem.manifests.render import Render
 from helmidem.model import Finding, ValueInput
 from helmidem.model.remedy import TemplateAdvice
-from helmidem.templates.sources import File, edited
 
 
 class WaysOut(NamedTuple):
@@ -28,13 +26,6 @@ class WaysOut(NamedTuple):
 
     values: Mapping[str, Any] = {}
     for_the_author: Mapping[str, TemplateAdvice] = {}  # by the id of a finding
-
-
-class FileEdit(NamedTuple):
-    """A proven change to one file of the chart."""
-
-    file: File
-    edit: Edit
 
 
 def ways_out(assessment: Assessment, findings: Sequence[Finding], *, search: bool) -> WaysOut:
@@ -46,34 +37,41 @@ def ways_out(assessment: Assessment, findings: Sequence[Finding], *, search: boo
             chosen = values.merge(chosen, more)
         else:
             left.append(found.finding)
-    edits = author_edits(assessment, left)
-    return WaysOut(chosen, {finding: TemplateAdvice((), _diff(change)) for finding, change in edits.items()})
+    edits = _proven_edits(assessment, left)
+    chart = assessment.subject.chart
+    diffs = {}  # one for each file, so that they apply in any order
+    for file in {edit.file for edit in edits.values()}:
+        patch = Patch(edits=tuple(edit for edit in edits.values() if edit.file == file))
+        diffs[file] = diff_of(changed_files(chart, patched(chart, [patch]))).decode(errors="surrogateescape")
+    return WaysOut(chosen, {finding: TemplateAdvice((), diffs[edit.file]) for finding, edit in edits.items()})
 
 
-def author_edits(assessment: Assessment, findings: Iterable[Finding]) -> dict[str, FileEdit]:
+def template_edits(assessment: Assessment, finding: Finding) -> list[TemplateEdit]:
+    """The proven edit, if there is one."""
+    return list(_proven_edits(assessment, [finding]).values())
+
+
+def _proven_edits(assessment: Assessment, findings: Iterable[Finding]) -> dict[str, TemplateEdit]:
     """By the id of a finding. Each was proven by itself, and none overlaps another."""
     prover = Prover(assessment)
-    proven: dict[str, FileEdit] = {}
+    proven: dict[str, TemplateEdit] = {}
     for found in _open(assessment, findings):
-        file = found.origin.written.source.file if found.origin and found.origin.written else None
-        if not found.origin or not file or ".tgz/" in file.shown:
-            continue
-        is_for_helm_alone = all(DEPLOYERS[name].upgrades for name in found.finding.verdicts)
-        if isinstance(mend := found.faults[0].mend, MakeHook) and not mend.for_helm and is_for_helm_alone:
-            continue
-        taken = [change.edit for change in proven.values() if change.file.shown == file.shown]
-        for edit in edits_for(found.faults[0], found.origin, assessment.templates):
-            change = FileEdit(file, _with_line_ends_of(file, edit))
-            is_free = all(edit.end <= other.start or other.end <= edit.start for other in taken)
-            if is_free and _edit_holds(change, found, assessment, prover):
-                proven[found.finding.id] = change
+        for edit in _edits_to_try(found, assessment):
+            if not any(map(edit.overlaps, proven.values())) and _edit_holds(edit, found, assessment, prover):
+                proven[found.finding.id] = edit
                 break
     return proven
 
 
-def template_edits(assessment: Assessment, finding: Finding) -> list[tuple[str, int, int, str]]:
-    """The proven edit, if there is one, as the file, the span and the new text."""
-    return [(change.file.shown, *change.edit) for change in author_edits(assessment, [finding]).values()]
+def _edits_to_try(found: Unsettled, assessment: Assessment) -> Iterator[TemplateEdit]:
+    origin, fault = found.origin, found.faults[0]
+    if not (origin and origin.written and is_editable(origin.written.source.file)):
+        return
+    is_for_helm_alone = all(DEPLOYERS[name].upgrades for name in found.finding.verdicts)
+    if isinstance(fault.mend, MakeHook) and not fault.mend.for_helm and is_for_helm_alone:
+        return
+    for edit in edits_for(fault, origin, assessment.templates):
+        yield TemplateEdit(origin.written.source.file.shown, *edit)
 
 
 def _open(assessment: Assessment, findings: Iterable[Finding]) -> list[Unsettled]:
@@ -85,34 +83,23 @@ def _proven_values(found: Unsettled, assessment: Assessment, prover: Prover) -> 
     release = assessment.subject.release
     for attempt in attempts(found, assessment.templates):
         added = ValueInput("--values", "the suggested values", json.dumps(attempt.values).encode())
-        after = prover.render(replace(release, values=(*release.values, added)))
+        after = prover.render(replace(release, values=(*release.values, added)), assessment.subject.chart)
         if after and prover.mends(assessment.render, after, found.faults, attempt.mend):
             return attempt.values
     return None
 
 
-def _edit_holds(change: FileEdit, found: Unsettled, assessment: Assessment, prover: Prover) -> bool:
-    file, faulty = change.file, found.faults[0].resource
-    text = edited(file.text, [change.edit])
+def _edit_holds(edit: TemplateEdit, found: Unsettled, assessment: Assessment, prover: Prover) -> bool:
+    subject, faulty = assessment.subject, found.faults[0].resource
+    chart = patched(subject.chart, [Patch(edits=(edit,))])
     if is_from_crds_folder(faulty):  # Helm passes it on as it is
-        old, new = ("---\n".join(doc.text for doc in with_source(one, faulty.source)) for one in (file.text, text))
-        return prover.mends(Render(old), Render(new), found.faults)
-
-    def contents(chart: Chart) -> dict[str, bytes]:
-        if chart is not file.chart:
-            return chart.files
-        return {**chart.files, str(file.path): text.encode(errors="surrogateescape")}
-
-    after = prover.render(assessment.subject.release, contents)
+        (change,) = changed_files(subject.chart, chart)
+        old, new = (_as_render(content or b"", faulty.source) for content in (change.old, change.new))
+        return prover.mends(old, new, found.faults)
+    after = prover.render(subject.release, chart)
     return after is not None and prover.mends(assessment.render, after, found.faults)
 
 
-def _with_line_ends_of(file: File, edit: Edit) -> Edit:
-    return edit._replace(text=re.sub(r"\r?\n", "\r\n", edit.text)) if "\r\n" in file.text else edit
-
-
-def _diff(change: FileEdit) -> str:
-    file = change.file
-    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (file.text, edited(file.text, [change.edit])))
-    lines = difflib.unified_diff(old, new, f"a/{file.shown}", f"b/{file.shown}", n=1)
-    return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
+def _as_render(content: bytes, source: str) -> Render:
+    documents = with_source(content.decode("utf-8-sig", errors="surrogateescape"), source)
+    return Render("---\n".join(document.text for document in documents))

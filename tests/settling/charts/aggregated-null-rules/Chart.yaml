@@ -1,0 +1,3 @@
+apiVersion: v2
+name: aggregated-null-rules
+version: 0.1.0

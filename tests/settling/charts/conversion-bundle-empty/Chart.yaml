@@ -1,0 +1,3 @@
+apiVersion: v2
+name: conversion-bundle-empty
+version: 0.1.0

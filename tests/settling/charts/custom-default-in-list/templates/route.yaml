@@ -1,0 +1,7 @@
+apiVersion: example.com/v1
+kind: Route
+metadata:
+  name: web
+spec:
+  backends:
+    - name: web

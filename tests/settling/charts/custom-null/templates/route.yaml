@@ -1,0 +1,6 @@
+apiVersion: example.com/v1
+kind: Route
+metadata:
+  name: web
+spec:
+  host:

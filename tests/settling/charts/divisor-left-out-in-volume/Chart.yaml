@@ -1,0 +1,3 @@
+apiVersion: v2
+name: divisor-left-out-in-volume
+version: 0.1.0

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: null-bundle
+version: 0.1.0

@@ -1,0 +1,13 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+data:
+  mode: one
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: app
+data:
+  mode: one
