@@ -5,7 +5,7 @@
 
 benchmarks/corpus/unpack.py lays the public charts out. Prints a line for each unstable chart, then the totals, and
 exits with 1 if a complete fix failed. To save time the charts share one server, each in a namespace of its own. One
-that fails there is tried again on a server of its own, since an earlier chart may have left something in its way.
+that finds an earlier chart's object in its way is tried again on a server of its own.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def result_of(chart: Path, server: Server, session: Session) -> tuple[str, str] 
         return "no fix", ""
     rehearsal = rehearse_on(server, session, outcome.release, outcome.remedy.fix)
     failed = [step for step in rehearsal.steps if not step.passed]
-    if failed and "no matches for kind" not in failed[0].detail:
+    if failed and "cannot be imported into the current release" in failed[0].detail:
         failed = [step for step in rehearse(session, outcome.release, outcome.remedy.fix).steps if not step.passed]
     if not failed:
         return f"{'complete' if report.fix.complete else 'partial'} fix, passed", ""

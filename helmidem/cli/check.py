@@ -60,7 +60,7 @@ def check(
         raise click.UsageError("--write-values needs the search that --no-fix turns off")
     if write_values and not force and Path(write_values).is_file():
         raise HelmidemError(f"{write_values} exists; name another file, or pass --force to replace it")
-    request = flags.request_of(shared)
+    request = flags.request_of(shared)._replace(follow=not write_values)  # --write-values takes one release
     # A stranger can commit a link with the name of a file that the job writes.
     boundary = Boundary.around(request.paths, untrusted=shared["untrusted"])
     for file in (output, write_values, request.baseline, request.write_baseline, *(file for _, file in also)):
