@@ -17,6 +17,7 @@ from helmidem.fixes.influences import named_by
 _REFUSES = re.compile(r"\b(fail|required)\b")
 _SCHEMA_COMPLAINT = re.compile(r"(?m)^\s*- (?:at ')?([\w./()-]*)'?: (?:missing propert\w+ '(\w+)'|(\w+) is required)?")
 _MOST_SUPPLIED = 6
+_SURELY_SMALL = 2
 
 
 class Plan(NamedTuple):
@@ -58,13 +59,19 @@ class Planner:
         if condition not in self._solved or (scenario and self.solver.refusal_in(scenario)):
             try:
                 scenario = self.solver.smallest(condition, self._library.start)
+                self._solved[condition] = scenario and self._shared(scenario, condition)
             except RecursionError:
-                scenario = None
-            # Goals with the same values share one scenario, and so all that has been worked out under it.
-            self._solved[condition] = scenario and self._scenarios.setdefault(
-                (scenario.key, scenario.is_upgrade), scenario
-            )
+                self._solved[condition] = None
         return self._solved[condition]
+
+    def _shared(self, scenario: Scenario, condition: Term) -> Scenario:
+        """Another goal's scenario where that is the same or smaller: the solver compares only a few solutions."""
+        known = (other for other in self._scenarios.values() if other.is_upgrade == scenario.is_upgrade)
+        smaller = sorted((other for other in known if other.size < scenario.size), key=lambda other: other.size)
+        for other in smaller if scenario.size > _SURELY_SMALL else ():
+            if other.truth(condition) and not self.solver.refusal_in(other):
+                return other
+        return self._scenarios.setdefault((scenario.key, scenario.is_upgrade), scenario)
 
     def prefer(self, goal: Goal, scenario: Scenario) -> None:
         self._guessed[goal] = scenario

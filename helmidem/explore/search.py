@@ -18,6 +18,7 @@ from helmidem.redact import redact
 from helmidem.templates.sites import Site
 
 log = logging.getLogger(__name__)
+_FEW = 2  # scenarios: assessing so many together is no cheaper than one by one
 
 
 class Search:
@@ -88,8 +89,20 @@ class Search:
         self.assessed_in |= dict.fromkeys(group.goals, group.scenario)
         self.unchecked |= dict.fromkeys(assessment.unchecked)
         self.blamed.update(place for finding in assessment.findings for place in blamed_places(assessment, finding))
-        self._shown.append(Shown(group, assessment, is_muddled=_refusing(assessment) != _refusing(self._original)))
+        is_muddled = _refusing(assessment) != _refusing(self._original)
+        if is_muddled and not _refusing(self._original):
+            self._assess_those_that_upgrade(group)
+        self._shown.append(Shown(group, assessment, is_muddled))
         return None
+
+    def _assess_those_that_upgrade(self, group: Group) -> None:
+        """Once more without the goals whose upgrade is refused, or each of the rest would need its own assessment."""
+        plans = self.planner.by_size(goal for goal in group.goals if goal.site and goal.site.volatile.kind != "lookup")
+        if len({plan.scenario.key for plan in plans}) <= _FEW or self._trials.is_spent:
+            return
+        calm = [plan for plan in plans if not self.probe.trial(plan.scenario.at_upgrade).has_failed]
+        if len(calm) < len(plans) and len({plan.scenario.key for plan in calm}) >= _FEW:
+            self.assess(self.planner.group([plan.goal for plan in calm]))
 
     def narrow_down(self) -> None:
         """This comes after the assessments, so that a budget that runs out costs small values and not findings."""

@@ -59,15 +59,13 @@ def test_one_call_is_one_finding_with_all_the_fields_that_it_can_move(tmp_path):
 
 def test_a_refusal_under_one_switch_does_not_hide_the_verdicts_of_another(tmp_path):
     files = {
-        "values.yaml": "salt: false\nonce: false\n",
-        "templates/a.yaml": behind(".Values.salt"),
+        "values.yaml": "salt: false\npepper: false\nonce: false\n",
+        "templates/a.yaml": behind(".Values.salt") + "---\n" + behind(".Values.pepper", "c"),
         "templates/b.yaml": '{{ if and .Values.once .Release.IsUpgrade }}{{ fail "no upgrades" }}{{ end }}',
     }
     findings = explored(tmp_path, files)["findings"]
-    assert {finding["verdicts"]["helm"]: finding["reached_with"]["values"] for finding in findings} == {
-        "fails": {"once": True},
-        "every-upgrade": {"salt": True},
-    }
+    verdicts = {name: finding["verdicts"]["helm"] for finding in findings for name in finding["reached_with"]["values"]}
+    assert verdicts == {"once": "fails", "salt": "every-upgrade", "pepper": "every-upgrade"}
 
 
 def test_a_fix_keeps_the_feature_on(tmp_path):
