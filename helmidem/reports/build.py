@@ -8,6 +8,7 @@ from helmidem.model import Finding, ReleaseReport, Report, Status, Verdict
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import PassedOver
 from helmidem.reports.build_fix import fix_of
+from helmidem.reports.post_renderer_words import advice_on
 
 
 def report_of(
@@ -76,6 +77,8 @@ def _verdicts(outcome: Outcome) -> dict[str, Verdict]:
 
 
 def _with_advice(finding: Finding, outcome: Outcome) -> Finding:
+    if way_out := outcome.remedy.post_renderers.get(finding.id):
+        finding = replace(finding, advice=(*finding.advice, advice_on(way_out)))
     for_author = outcome.remedy.for_the_author.get(finding.id)
     if for_author is None:
         return finding
