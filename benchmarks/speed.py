@@ -127,8 +127,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(Path(folder))
         if given.folder:
-            charts = [each for each in paths.walk(given.folder) if each.is_dir() or each.suffix == ".tgz"]
-            bench.compare(charts, given.rounds, ["--no-fix"], [])
+            charts = [path for path in paths.walk(given.folder) if path.is_dir() or path.suffix == ".tgz"]
+            bench.compare(charts, given.rounds, ["--no-fix"], [], ["--explore", "--no-fix"])
         for chart in given.chart:
             bench.compare([chart], 15, [])
         for line in scaling(bench) if given.scaling else ():

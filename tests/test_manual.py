@@ -23,14 +23,18 @@ def on_path(monkeypatch):
 
 
 def test_the_readme_shows_real_output():
-    command, output = re.search(r"(?s)```console\n\$ (.*?)\n(.*?)```", README).groups()
-    assert shell(command, ROOT).stdout.rstrip() == output.rstrip()
+    shown = re.findall(r"(?s)```console\n\$ (.*?)\n(.*?)```", README)
+    assert [command.split()[1] for command, _ in shown] == ["check", "fix"]
+    for command, output in shown:
+        assert shell(command, ROOT).stdout.rstrip() == output.rstrip()
 
 
 def test_make_demo_and_make_check():
     demo = shell(re.search(r"make demo", README)[0], ROOT)
     assert demo.returncode == 0, demo.stderr
-    assert "is not idempotent" in demo.stdout and "\ncharts-under-test/mesh is idempotent\n" in demo.stdout
+    assert (
+        "is not idempotent" in demo.stdout and "\ncharts-under-test/mesh is idempotent (version 1.0.0)\n" in demo.stdout
+    )
     assert "is idempotent" in shell("make check CHART=charts-under-test/stable-sorted-keys", ROOT).stdout
 
 
@@ -46,7 +50,7 @@ def test_the_snippets_for_values_and_for_python(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("typed", "offered"), [("ch", "check"), ("check --deployer fl", "flux"), ("explain map", "map-order")]
+    ("typed", "offered"), [("ch", "check"), ("check --deployer flu", "flux"), ("explain map", "map-order")]
 )
 def test_completion_in_bash(typed, offered):
     setup = re.search(r"`(eval .*bash_source.*?)`", (ROOT / "docs/check.md").read_text())[1]

@@ -31,6 +31,11 @@ def _case(alone: Report, fail_on: FailOn) -> Element:
         classname=phrases.for_log(phrases.title(release)),
         name=phrases.for_log(f"{release.namespace}/{release.name} is idempotent"),
     )
+    # With "never" the job passes, and this report is where the findings are meant to show.
+    outcome = ("system-out", "failure", "error")[alone.exit_status("error" if fail_on == "never" else fail_on)]
+    tag = "skipped" if report.status == "skipped" else outcome
+    attributes = {} if tag == "system-out" else {"message": phrases.for_log(_message(report))}
+    SubElement(case, tag, attributes).text = text.render(alone)
     if report.chart_version:
         SubElement(
             SubElement(case, "properties"),
@@ -38,11 +43,6 @@ def _case(alone: Report, fail_on: FailOn) -> Element:
             name="chart_version",
             value=phrases.for_log(report.chart_version),
         )
-    # With "never" the job passes, and this report is where the findings are meant to show.
-    outcome = ("system-out", "failure", "error")[alone.exit_status("error" if fail_on == "never" else fail_on)]
-    tag = "skipped" if report.status == "skipped" else outcome
-    attributes = {} if tag == "system-out" else {"message": phrases.for_log(_message(report))}
-    SubElement(case, tag, attributes).text = text.render(alone)
     return case
 
 

@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 
 from helmidem import reports
 from helmidem.model import Cause, Field, Finding, Fix, Location, Release, ReleaseReport, Report
+from helmidem.model.coverage import Coverage, UnreachedCall
+from helmidem.model.release import PassedOver
 from helmidem.reports import markdown
 from tests.gate.browser import browser
 from tests.gate.support import commit, guarded, shell, snippets, stable, unstable
@@ -35,6 +37,7 @@ def hostile_report():
         consequences=(HOSTILE,),
         advice=(HOSTILE,),
         patch=HOSTILE,
+        value=HOSTILE,
     )
     full = ReleaseReport(
         release=release,
@@ -44,9 +47,13 @@ def hostile_report():
         fix=Fix(complete=False, values={"key": HOSTILE}, needs=(HOSTILE,), keep=(HOSTILE,)),
         ignore_differences=({"kind": HOSTILE},),
         notes=(HOSTILE,),
+        chart_version=HOSTILE,
+        coverage=Coverage(1, 0, (UnreachedCall(HOSTILE, 1, HOSTILE, HOSTILE),)),
     )
     broken = ReleaseReport(release=release, status="error", error=HOSTILE)
-    return Report(helm="4.2.0", releases=(full, broken), notes=(HOSTILE,))
+    return Report(
+        helm="4.2.0", releases=(full, broken), notes=(HOSTILE,), passed_over=(PassedOver(HOSTILE, 1, HOSTILE),)
+    )
 
 
 @pytest.fixture(scope="module")
