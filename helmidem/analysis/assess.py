@@ -8,7 +8,6 @@ from helmidem.analysis.applied.checks import APPLIED_CHECKS
 from helmidem.analysis.moving import check_moving_fields, check_moving_values
 from helmidem.analysis.notes.deployed_charts import deployed_charts
 from helmidem.analysis.notes.test_hooks import moving_test_hooks
-from helmidem.analysis.notes.unread import unread_values
 from helmidem.analysis.subject import CheckResult, Subject
 from helmidem.charts.tree import Chart
 from helmidem.helm.program import Helm
@@ -21,9 +20,18 @@ if TYPE_CHECKING:
     from helmidem.analysis.judging.findings import Culprit
     from helmidem.analysis.tracing.renderer import Renderer
 
+
+def _unread_values(subject: Subject) -> Iterable[str]:
+    if not subject.release.values:
+        return ()
+    from helmidem.analysis.notes.unread import unread_values  # it brings in the call finder
+
+    return unread_values(subject)
+
+
 # A new check is a function and its place in this list. It is then part of every proof too.
 CHECKS: tuple[Callable[[Subject], CheckResult], ...] = (check_moving_fields, *APPLIED_CHECKS, check_moving_values)
-NOTES: tuple[Callable[[Subject], Iterable[str]], ...] = (unread_values, deployed_charts, moving_test_hooks)
+NOTES: tuple[Callable[[Subject], Iterable[str]], ...] = (_unread_values, deployed_charts, moving_test_hooks)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,14 +1,10 @@
 """The checks for what differs between renders or revisions."""
 
-from helmidem.analysis.notes.unreached import idle_calls_note
 from helmidem.analysis.subject import CheckResult, Subject
 from helmidem.analysis.tracing.disorder import may_be_disorderly
-from helmidem.analysis.upgrades.own_apis import apis_that_may_matter
 from helmidem.deployers import DEPLOYERS
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.model import Finding, Location, finding_id
-from helmidem.templates.sites import CallIndex, Reach, index_calls
-from helmidem.templates.volatile import FUNCTIONS
 from helmidem.wording import some_of
 
 _RENDERS_IF_DISORDERLY = 12
@@ -22,33 +18,12 @@ def check_moving_fields(subject: Subject) -> CheckResult:
     seen: dict[Spot, Difference] = {}
     for other in (subject.net.render, *subject.more_renders):
         seen = compare(subject.render, other) | seen
-    own_apis = apis_that_may_matter(subject.templates, subject.render)
-    reach = Reach(left_real=frozenset({"release"})) if own_apis else Reach()
-    calls = index_calls(subject.templates, reach)
-    unread = _templates_not_read(subject)
-    if not (seen or own_apis or subject.net.missed_mode or _may_hide_from_the_net(calls)):
-        return CheckResult(notes=() if subject.is_proof else _unreached(subject, calls), unchecked=unread)
+    result = CheckResult()
+    if seen or subject.net.was_cast:
+        from helmidem.analysis.volatile_calls import look_into_calls  # a plain chart does not pay for the import
 
-    # A stable chart does not pay for these imports.
-    from helmidem.analysis.experiments import Experiments
-    from helmidem.analysis.investigate import Investigator
-
-    experiments = Experiments(subject, seen, disorderly=disorderly)
-    investigation = Investigator(subject, experiments, own_apis).investigate(reach, calls)
-    notes = () if subject.is_proof else tuple(investigation.notes())
-    unchecked = [*unread, investigation.failure] if investigation.failure else unread
-    return CheckResult(investigation.findings, notes, unchecked, investigation)
-
-
-def _may_hide_from_the_net(calls: CallIndex) -> bool:
-    """Two renders that agree rule out a fresh draw and the mode. They say less of the other kinds of call."""
-    kinds = {site.volatile.kind for site in calls.sites} | {FUNCTIONS[call.name].kind for call in calls.unexpected}
-    return bool(kinds - {"draw", "mode"})
-
-
-def _unreached(subject: Subject, calls: CallIndex) -> list[str]:
-    note = idle_calls_note(subject.templates, calls.sites)
-    return [note] if note else []
+        result = look_into_calls(subject, seen, disorderly=disorderly)
+    return result._replace(unchecked=[*_templates_not_read(subject), *result.unchecked])
 
 
 def _templates_not_read(subject: Subject) -> list[str]:

@@ -35,6 +35,7 @@ class NetRender(NamedTuple):
     """A release's second render."""
 
     render: Render
+    was_cast: bool = False  # else no word could matter, and this is the untouched chart again
     helm_view: HelmView | None = None
     moved_revision: bool = False
     missed_mode: bool = False  # the chart may heed the mode, and this render could not move it
@@ -60,7 +61,7 @@ def _render(helm: Helm, chart: Chart, release: Release, first: str) -> NetRender
 
     archive = pack.finish(pack.start(chart, without_schema), {FIRST_TEMPLATE: (first + PROBE).encode()})
     output, helm_view = take_probe(helm.template(release, archive, env=moved_clock(helm)), chart)
-    return NetRender(Render(release.post_rendered(output)), helm_view)
+    return NetRender(Render(release.post_rendered(output)), was_cast=True, helm_view=helm_view)
 
 
 def _could_matter(chart: Chart) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from helmidem.analysis.net import NetRender, cast_net
-from helmidem.analysis.tracing import causes
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
 from helmidem.helm.program import Helm
@@ -45,6 +44,8 @@ class Subject:
 
     def anchor_of(self, source: str) -> Location | None:
         """Where an annotation about an object with this `Resource.source` belongs."""
+        from helmidem.analysis.tracing import causes  # it brings in the call finder, which a plain chart never needs
+
         return causes.anchor_of_source(self.templates, source)
 
 

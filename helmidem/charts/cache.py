@@ -4,7 +4,6 @@ An archive lies at `<hash of its address>/<hash of its bytes>/<its name>` and is
 same time need no lock, and a damaged file is not taken for the chart.
 """
 
-import hashlib
 import json
 import logging
 import os
@@ -57,4 +56,6 @@ def _folder_of(remote: Remote) -> Path:
 
 
 def _hash(content: bytes) -> str:
+    import hashlib  # it loads OpenSSL, which a local chart never needs
+
     return hashlib.sha256(content).hexdigest()

@@ -19,6 +19,7 @@ __all__ = ["CallIndex", "Mention", "Reach", "Site", "calls_in", "index_calls"]
 _COMPUTED_NAME = re.compile(r"include\s+[($.](?![^}]*(?:BasePath|Template\.Name))")
 _COMPARES = re.compile(r"\b(eq|ne|lt|le|gt|ge|has\w*|contains|regexMatch)\b")
 _PART_OF_A_DATE = re.compile(r"\bdate(InZone)?\b|\.(Hour|Minute|Day|Weekday|Month|Format)\b")
+_SHORTENS = re.compile(r"\btrunc -?[1-3]\b|\b(substr|regexFind|hasPrefix|hasSuffix|contains)\b")
 _MOST_WAYS_IN = 2000  # beyond it, helpers are not told apart by who includes them
 
 
@@ -37,9 +38,12 @@ class Site:
 
     @cached_property
     def volatile(self) -> Volatile:
-        short = re.search(rf"{self.function} +[1-3]\b|\b[1-3] *\| *{self.function}", self.call.step.body)
-        volatile = FUNCTIONS[self.function]
-        return volatile._replace(kind="narrow") if short and volatile.stand_in == "letters" else volatile
+        """A draw of which only a few characters count may well give the same result twice."""
+        volatile, action = FUNCTIONS[self.function], self.call.step.body
+        is_short = re.search(rf"{self.function} +[1-3]\b|\b[1-3] *\| *{self.function}", action) or _SHORTENS.search(
+            action
+        )
+        return volatile._replace(kind="narrow") if is_short and volatile.stand_in in ("letters", "uuid") else volatile
 
     @cached_property
     def decides_a_branch(self) -> bool:

@@ -88,6 +88,7 @@ TRACED = {
     "the context in the values": (holding('"{{ .Values.ctx.Release.Revision }}"', '{{ $_ := set .Values "ctx" (pick . "Release") }}'), A6),
     "a range over .Release": (holding("{{ $all | quote }}", '{{ $all := "" }}{{ range $value := .Release }}{{ $all = print $all $value }}{{ end }}'), A1),
     "one index in seven": (holding('{{ index (list "a" "a" "b" "a" "a" "a" "a") (randInt 0 7) }}'), A6),
+    "one character of a UUID": (holding("{{ uuidv4 | trunc 1 | quote }}"), A6),
     "the date of a string": (holding('{{ date "2006-01-02" "now" | quote }}'), A6),
     "a nil-safe .Release": (
         holding(f'x{{{{ include "h" . }}}}{REVISION}') | helper("h", "{{ $it := (.root).Release | default .Release }}{{ $it.Name }}"),

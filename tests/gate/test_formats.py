@@ -147,7 +147,7 @@ def test_the_schema_is_sound_and_strict(fleet):
 def test_no_format_steers_a_runner_or_a_terminal(name):
     text = reports.render(hostile_report(), name)
     commands = [line for line in text.splitlines() if line.lstrip().startswith("::")]
-    assert len(commands) == (3 if name == "github" else 0)
+    assert len(commands) == (4 if name == "github" else 0)
     assert not re.search("##\\[|##vso\\[|[\0\x1b\r\udc80]", text)
 
 

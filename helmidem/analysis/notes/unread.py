@@ -25,8 +25,6 @@ class _Reads(NamedTuple):
 
 def unread_values(subject: Subject) -> Iterator[str]:
     """The templates' text gives the suspects, and renders confirm them."""
-    if not subject.release.values:
-        return
     templates = subject.templates
     defaults = templates.chart.defaults
     unknown: dict[ValuePath, ValuePath] = {}  # from where a path leaves values.yaml to the first value under it
