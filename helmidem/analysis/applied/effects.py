@@ -31,10 +31,8 @@ class Effects(NamedTuple):
 
 VALUE_OVER_WRITER = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _WRITTEN, "conflict", drifts=True)
 EMPTY_OVER_WRITER = Effects(_DIFFERS, _OK, _DIFFERS, _WRITTEN, "conflict", drifts=True)
-NULL_OVER_WRITER = Effects(_DIFFERS, _OK, _DIFFERS, _WRITTEN, "conflict", drifts=True)
 INVALID_OVER_WRITER = Effects(_DIFFERS, _DIFFERS, _DIFFERS, "fails", "fails", drifts=True)
 NO_RULES = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _OK, "conflict", drifts=True)
-NULL_RULES = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _OK, "conflict", drifts=True)
 DELETED = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _WRITTEN, _WRITTEN, drifts=True)
 OBJECT_TWICE = Effects(helm3="fails", helm4=_WRITTEN)
 SAME_OBJECT_TWICE = Effects(helm3="fails")

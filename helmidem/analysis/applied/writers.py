@@ -37,7 +37,7 @@ def autoscaled_replicas(resources: Sequence[Resource], namespace: str) -> Iterat
         for target in _targets(scaler, resources, namespace):
             replicas = pointers.resolve(target.body, "/spec/replicas")
             if replicas is not MISSING and replicas != stands_aside_at and not replicas == least == most:
-                effect = effects.NULL_OVER_WRITER if replicas is None else effects.VALUE_OVER_WRITER
+                effect = effects.EMPTY_OVER_WRITER if replicas is None else effects.VALUE_OVER_WRITER
                 detail = f"{scaler.label} sets it too"
                 yield Fault("autoscaled-replicas", effect, target, ("/spec/replicas",), detail, Drop(scaler))
 
@@ -92,11 +92,10 @@ def _is_blank(bundle: Any) -> bool:
 
 
 def _bundle_effects(resource: Resource, bundle: Any) -> effects.Effects:
-    if bundle is None:
-        return effects.NULL_OVER_WRITER
     if resource.kind == "CustomResourceDefinition" and bundle and _is_blank(bundle):
         return effects.INVALID_OVER_WRITER  # once a CRD has a real bundle, the server takes no other text
-    return effects.VALUE_OVER_WRITER if bundle else effects.EMPTY_OVER_WRITER
+    # Argo CD reads an empty one as none only in a webhook configuration, which it has a type for.
+    return effects.VALUE_OVER_WRITER if bundle or resource.kind in _BUNDLE_HOLDERS else effects.EMPTY_OVER_WRITER
 
 
 def empty_tls_keys(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:
@@ -114,6 +113,5 @@ def empty_tls_keys(resources: Sequence[Resource], namespace: str) -> Iterator[Fa
 def aggregated_rules(resources: Sequence[Resource], namespace: str) -> Iterator[Fault]:
     for role in resources:
         if role.kind == "ClusterRole" and role.body.get("aggregationRule") and "rules" in role.body:
-            rules = role.body["rules"]
-            effect = effects.NULL_RULES if rules is None else effects.VALUE_OVER_WRITER if rules else effects.NO_RULES
+            effect = effects.VALUE_OVER_WRITER if role.body["rules"] else effects.NO_RULES
             yield Fault("aggregated-rules", effect, role, ("/rules",), "aggregationRule has it overwritten", Drop())
