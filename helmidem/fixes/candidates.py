@@ -14,6 +14,7 @@ from helmidem.fixes.values_comments import comment_on
 from helmidem.model.remedy import Role, Setting, SettingPath
 from helmidem.templates.template_set import TemplateSet
 
+_OWN_CONDITIONS = 3  # the distance of a test around the call, or in a helper that such a test asks
 _LEAVES_IT_TO_THE_USER = re.compile(
     r"(?i)(existing|external|your own) secret"
     r"|secret.{0,80}(yourself|manually|outside|externally|already exist|beforehand)",
@@ -24,7 +25,7 @@ _LEAVES_IT_TO_THE_USER = re.compile(
 def candidates(influences: Influences, culprit: Culprit, templates: TemplateSet) -> list[Candidate]:
     ranked = []
     for path, distance in settable(influences, templates).items():
-        for candidate in _for_value(path, culprit, templates):
+        for candidate in _for_value(path, distance, culprit, templates):
             # A refusal's message says what the chart wants, so that comes before any preference.
             asked = (bool(distance), candidate.route != Route.CREDENTIAL) if culprit.refusal else ()
             # A global reaches further than the finding, so a chart's own value comes before it.
@@ -33,7 +34,7 @@ def candidates(influences: Influences, culprit: Culprit, templates: TemplateSet)
     return _with_all_credentials(_for_every_copy(ordered, culprit, templates), culprit)
 
 
-def _for_value(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> Iterator[Candidate]:
+def _for_value(path: SettingPath, distance: int, culprit: Culprit, templates: TemplateSet) -> Iterator[Candidate]:
     current = value_in(templates.settings, path)
     is_credential = culprit.refusal or any(map(changes_data, culprit.differences.values()))
     plain_route = Route.LAST_SWITCH if is_credential else Route.SWITCH
@@ -48,7 +49,7 @@ def _for_value(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> I
         for mode in other_modes:
             if not Guess.MODE_OFF.fits((mode,)):
                 yield Candidate(_route_of_mode(mode, plain_route), (Setting(path, mode),))
-        if not other_modes and str(current) in modes.compared_with(path, templates):
+        if not other_modes and distance <= _OWN_CONDITIONS and str(current) in modes.compared_with(path, templates):
             yield from _any_other(path, current, culprit, templates)
 
 

@@ -12,7 +12,8 @@ class Guess(Enum):
 
     NEVER_SET = (
         2,
-        r"(?<!secretname)(?<!secret\.name)override$|(^|\.)(namespace|clusterdomain|kubeversion|storageclass|(image)?registry|tag|digest)$",
+        r"^enabled$|(?<!secretname)(?<!secret\.name)override$"
+        r"|(^|\.)(namespace|clusterdomain|kubeversion|storageclass|(image)?registry|tag|digest)$",
     )
     CREDENTIAL = 1, KEY_MATERIAL.pattern
     AMONG_CREDENTIALS = 2, r"^(secrets|passwords|credentials|keys|tokens)\."
@@ -63,9 +64,9 @@ def name_words(name: str) -> list[str]:
 
 
 def is_named_like_a_switch(path: SettingPath) -> bool:
-    """For a value that has no default to tell by. A chart's top `enabled` belongs to its parent."""
+    """For a value that has no default to tell by."""
     pattern = r"^(enabled?|create|external)$|^(use|create|enable|generate)[A-Z]"
-    return path != ("enabled",) and bool(re.search(pattern, str(path[-1])))
+    return bool(re.search(pattern, str(path[-1])))
 
 
 def switch_name(path: SettingPath) -> SettingPath:

@@ -7,12 +7,14 @@ from typing import Any
 from helmidem import values
 from helmidem.fixes.settings import value_in
 from helmidem.fixes.values_comments import comment_on
+from helmidem.model import ValuePath
 from helmidem.model.remedy import SettingPath
 from helmidem.templates import reads
 from helmidem.templates.reads import Place
-from helmidem.templates.syntax import function_of
+from helmidem.templates.sources import Source
 from helmidem.templates.template_set import TemplateSet
 
+_COMPARES = re.compile(r"\b(?:eq|ne|has)\b")
 _WORD = r"[A-Za-z][\w-]*"
 
 
@@ -43,24 +45,31 @@ def compared_with(path: SettingPath, templates: TemplateSet) -> Iterator[str]:
     key = str(path[-1])
     as_read = tuple(reads.ANY_KEY if isinstance(part, int) else part for part in path)
     for file in templates.files:
-        for source in file.sources if key in file.searchable else ():
-            words = {key}  # and the variables that may hold it
-            for step in source.steps:
-                if not any(word in step.body for word in words):
-                    continue
-                words.update(step.pipeline.variables)
-                place = Place(source, step)
-                for pipeline, index in step.pipeline.walk():
-                    command = pipeline.commands[index]
-                    if function_of(command) not in ("eq", "ne", "has"):
-                        continue
-                    named = [read for word in command[1:] for read in reads.paths(word, place)]
-                    named += reads.piped(pipeline._replace(commands=pipeline.commands[:index]), place)
-                    if any(
-                        templates.full_path(mount.values_at, read) == as_read for read in named for mount in file.mounts
-                    ):
-                        operands = pipeline._replace(commands=(command,)).operands()
-                        yield from (word.text for word in operands if word.kind == "string" or word.text.isdecimal())
+        scopes = [mount.values_at for mount in file.mounts]
+        in_reach = "global" in path or any(path[: len(scope)] == scope for scope in scopes)
+        for source in file.sources if in_reach and key in file.searchable else ():
+            for read, literals in _comparisons(source, key):
+                if any(templates.full_path(scope, read) == as_read for scope in scopes):
+                    yield from literals
+
+
+def _comparisons(source: Source, key: str) -> Iterator[tuple[ValuePath, list[str]]]:
+    """Each value that is compared in a step which names the key, or a variable that may hold it."""
+    names = {key}
+    for step in source.steps:
+        is_telling = "=" in step.body or _COMPARES.search(step.body)
+        if not (is_telling and any(name in step.body for name in names)):
+            continue
+        names.update(step.pipeline.variables)
+        place = Place(source, step)
+        for pipeline, index in step.pipeline.walk():
+            function, *arguments = command = pipeline.commands[index]
+            if function.kind == "word" and _COMPARES.fullmatch(function.text):
+                operands = pipeline._replace(commands=(command,)).operands()
+                literals = [word.text for word in operands if word.kind == "string" or word.text.isdecimal()]
+                compared = [read for word in arguments for read in reads.paths(word, place)]
+                compared += reads.piped(pipeline._replace(commands=pipeline.commands[:index]), place)
+                yield from ((read, literals) for read in compared)
 
 
 def _in_comment(path: SettingPath, current: str, templates: TemplateSet) -> list[str]:

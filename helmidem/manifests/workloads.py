@@ -45,17 +45,21 @@ def containers(resource: Resource) -> list[dict[str, Any]]:
     return [*_maps(dig(spec, "initContainers")), *_maps(dig(spec, "containers"))]
 
 
-@lru_cache(maxsize=512)
 def uses(resource: Resource) -> tuple[Use, ...]:
     """What its pods take in; for an Ingress or a custom resource, the Secrets that it names."""
-    if resource.kind in ("Certificate", "CustomResourceDefinition"):
-        return ()
-    return tuple(use for use in _uses(resource.body.get("spec"), "") if use.name)
+    return tuple(use for use in _references(resource) if use.name)
 
 
 def nameless_slots(resource: Resource) -> list[str]:
     """The volumes and variables that are to take a Secret or a ConfigMap, and name none."""
-    return [use.slot for use in _uses(resource.body.get("spec"), "") if not use.name] if containers(resource) else []
+    return [use.slot for use in _references(resource) if not use.name] if containers(resource) else []
+
+
+@lru_cache(maxsize=512)
+def _references(resource: Resource) -> tuple[Use, ...]:
+    if resource.kind in ("Certificate", "CustomResourceDefinition"):
+        return ()
+    return tuple(_uses(resource.body.get("spec"), ""))
 
 
 def _uses(node: Any, slot: str) -> Iterator[Use]:
@@ -70,7 +74,7 @@ def _uses(node: Any, slot: str) -> Iterator[Use]:
                 yield from _referred_to(kind, child or {}, "envFrom" if key in _WHOLE_AS_VARIABLES else slot or key)
             elif key.lower().endswith("secretname") and isinstance(child, str):
                 yield Use("Secret", child, None, key)
-            else:
+            elif isinstance(child, dict | list):
                 yield from _uses(child, f"{slot} sources" if key == "sources" else slot)
 
 

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from helmidem import values
 from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to
 from helmidem.fixes.key_names import Guess
+from helmidem.fixes.settings import value_in
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import value_at
 from helmidem.manifests.describe import decoded, is_base64_field
@@ -34,9 +36,19 @@ def misshapen_values(effect: SettingsEffect) -> Iterator[Harm]:
             yield harm_to(HarmKind.TAKEN_FOR_A_NAME, user, value=use.name)
     for old, new in effect.pairs:
         if new:
-            for pointer, text in pointers.walk(new.body):
-                if isinstance(text, str) and text != value_at(old, pointer):
-                    yield from _in_field(effect, old, new, pointer)
+            for pointer in _new_texts(old.body if old else None, new.body):
+                yield from _in_field(effect, old, new, pointer)
+
+
+def _new_texts(old: Any, new: Any, pointer: str = "") -> Iterator[str]:
+    """The pointers to the texts in `new` that `old` does not have there."""
+    if old == new:
+        return
+    if isinstance(new, str):
+        yield pointer
+    elif isinstance(new, dict | list):
+        for key, child in new.items() if isinstance(new, dict) else enumerate(new):
+            yield from _new_texts(value_in(old, (key,)), child, pointers.join(pointer, key))
 
 
 def _in_field(effect: SettingsEffect, old: Resource | None, new: Resource, pointer: str) -> Iterator[Harm]:
