@@ -56,7 +56,7 @@ def test_a_flux_kustomization_sets_the_namespace_and_substitutes():
     post_build = {"substitute": {"COUNT": "2"}, "substituteFrom": [{"kind": "ConfigMap", "name": "vars"}]}
     save("clusters/apps.yaml", applier(targetNamespace="web", postBuild=post_build))
     (found,) = deployed("clusters")
-    assert any("DOMAIN" in each and "ConfigMap vars" in each for each in found.release.unresolved)
+    assert any("DOMAIN" in gap and "ConfigMap vars" in gap for gap in found.release.unresolved)
     save("clusters/vars.yaml", thing("v1", "ConfigMap", "vars", "flux-system", data={"DOMAIN": "example"}))
     (found,) = deployed(".")
     assert (found.namespace, found.release.unresolved) == ("web", ())

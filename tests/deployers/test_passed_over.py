@@ -51,7 +51,7 @@ def test_a_suffix_in_capitals_is_read(echo):
 def test_a_bug_in_a_reader_costs_that_file_alone(echo, monkeypatch):
     save("a.yaml", application(git_source(), "a"))
     save("b.yaml", application(git_source(valueFiles=["*.yaml"]), "b"))
-    monkeypatch.setattr("helmidem.inputs.argocd._matching", None)
+    monkeypatch.setattr("helmidem.inputs.argocd_values._matching", None)
     first, second = deployed("a.yaml", "b.yaml")
     assert first.name == "a" and second.release.chart == "b.yaml" and "bug in helmidem" in second.release.error
 

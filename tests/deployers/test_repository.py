@@ -36,7 +36,7 @@ def test_one_command_checks_all_four_kinds(helmfile):
     write("other", {**other, "app.yaml": "apiVersion: app.k8s.io/v1beta1\nkind: Application", "binary.yaml": b"\xff\0"})
     unused, *releases = report("check", "--no-fix")["releases"]
     assert (unused["chart"], unused["status"]) == ("charts/unused", "stable")
-    assert [(each["origin"]["file"], each["verdicts"]) for each in releases] == [
+    assert [(release["origin"]["file"], release["verdicts"]) for release in releases] == [
         ("argo/app.yaml", {"argocd": "out-of-sync"}),
         ("flux/release.yaml", {"flux": "every-upgrade"}),
         ("samples/mesh.yaml", {"operator-sdk": "loops"}),
@@ -56,7 +56,7 @@ def test_one_command_checks_all_four_kinds(helmfile):
 )
 def test_files_as_they_are_saved(echo, content):
     write(".", {"app.yml": content})
-    assert [each.values for each in deployed(".")] == [{"owner": "app"}]
+    assert [release.values for release in deployed(".")] == [{"owner": "app"}]
 
 
 @pytest.mark.parametrize(
@@ -87,11 +87,11 @@ def test_a_release_with_an_unread_input_keeps_its_findings_and_never_passes(echo
     releases = helm_release("a", **lacking), helm_release("b", chart={"chart": "charts/mesh"}, **lacking)
     save("all.yaml", *releases, gitops.flux_source())
     found = report("check", "--no-fix")["releases"]
-    assert [(each["status"], each["verdicts"], len(each["findings"])) for each in found] == [
+    assert [(release["status"], release["verdicts"], len(release["findings"])) for release in found] == [
         ("error", {}, 0),
         ("error", {"flux": "every-upgrade"}, 1),
     ]
-    assert all("valuesFrom Secret absent" in each["error"] for each in found)
+    assert all("valuesFrom Secret absent" in release["error"] for release in found)
 
 
 @pytest.mark.parametrize("key", ["valuesObject:", "values: |"])

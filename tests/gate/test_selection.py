@@ -109,7 +109,7 @@ def test_deployers_releases(fleet, change, names):
     merge(fleet, {**files, "env/shop.yaml": "a: 1"})
     write(fleet, change)
     releases = check(fleet, "apps", "--changed-since", "main")["releases"]
-    assert {each["name"]: each["status"] for each in releases} == dict.fromkeys(names, "stable")
+    assert {release["name"]: release["status"] for release in releases} == dict.fromkeys(names, "stable")
 
 
 def test_a_deleted_or_renamed_source_of_values_is_no_pass(fleet):
@@ -137,7 +137,7 @@ def test_a_configured_chart_is_checked_beside_the_application_that_installs_it(f
     git(fleet, "remote", "add", "origin", "https://example.com/fleet.git")
     settings = "exclude: [charts/base, charts/middle, charts/top]\ncharts: [{path: charts/a*, release: own}]"
     write(fleet, {"apps/shop.yaml": APPLICATION, "env/shop.yaml": "", ".helmidem.yaml": settings})
-    assert [each["name"] for each in check(fleet)["releases"]] == ["own", "shop"]
+    assert [release["name"] for release in check(fleet)["releases"]] == ["own", "shop"]
 
 
 def test_a_wrong_path_fails_although_nothing_has_changed(fleet):
