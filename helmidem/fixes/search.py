@@ -125,7 +125,7 @@ class Search:
             if proven := self._proven(minimal([*solution.choices, *added, *ahead], self._influences)):
                 solution = proven
             elif ahead:
-                added = ahead
+                added = ahead  # the next round goes the long way, without them
             else:
                 failing_alone = (choice for choice in added[:-1] if not self._proven([*solution.choices, choice]))
                 added = [next(failing_alone, added[-1])]

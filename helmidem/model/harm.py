@@ -25,7 +25,7 @@ class HarmKind(Enum):
     ADDS_A_FAULT = Cure.NONE, "brings a fault of its own"
     KEEPS_A_JOB = Cure.NONE, "makes a Job permanent, which then refuses the next change"
     SPLITS_CERTIFICATE = Cure.NONE, "pins only part of a certificate, its key and its CA"
-    ONLY_TESTED = Cure.ANOTHER_FORM, "is only tested, so the user's own value would not be used"
+    ONLY_TESTED = Cure.NONE, "is only tested, so the user's own value would not be used"
     TAKEN_FOR_A_NAME = Cure.ANOTHER_FORM, "is taken for a Secret's name"
     TAKEN_FOR_THE_SECRET = Cure.ANOTHER_FORM, "is taken for the secret itself"
     INVALID_NAME = Cure.ANOTHER_FORM, "gives an invalid name or label"

@@ -10,9 +10,11 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from helmidem.manifests import pointers
+from helmidem.manifests.describe import is_base64_field
 from helmidem.model.remedy import CarryOver, CurrentValue, RenderedField, RequiredSecret, StoredKey, setting_name
 
 KUBECTL = "kubectl"
+_TYPES = {"kubernetes.io/tls": {"tls.crt", "tls.key"}, "kubernetes.io/dockerconfigjson": {".dockerconfigjson"}}
 # With these, neither Helm nor Argo CD deletes an object that the chart no longer renders.
 _OUTLIVE_THE_CHART = (
     "helm.sh/resource-policy=keep",
@@ -80,8 +82,8 @@ class Copy:
         """No value is an argument, which other users of the machine could see."""
         kind = ["secret", "generic"] if secret.kind == "Secret" else ["configmap"]
         parts = [f"{self._kubectl} {shlex.join(['create', *kind, secret.name, '-n', secret.namespace])}"]
-        if secret.kind == "Secret" and {"tls.crt", "tls.key"} <= secret.keys.keys():
-            parts.append("--type=kubernetes.io/tls")
+        if secret.kind == "Secret":
+            parts += [f"--type={name}" for name, keys in _TYPES.items() if keys <= secret.keys.keys()][:1]
         for key, source in secret.keys.items():
             from_file = shlex.quote(f"--from-file={key}=")
             if source is None:
@@ -115,10 +117,11 @@ def printing(current: CurrentValue, kubectl: str) -> str:
         kind = f"{kind}.{source.group}" if source.group else kind
         keys = pointers.split(source.pointer)
         path = "".join(f"[{key}]" if key.isdecimal() else f".{_escaped(key)}" for key in keys)
+        is_encoded = is_base64_field(source.kind, source.pointer)
     else:
         path = f".data.{_escaped(source.key)}"
+        is_encoded = source.kind == "Secret"
     get = shlex.join(["get", kind, source.name, "-n", source.namespace, "-o", f"jsonpath={{{path}}}"])
-    is_encoded = source.kind == "Secret" and isinstance(source, StoredKey)
     decode = " | base64 -d" if is_encoded and not current.as_base64 else ""
     about = comment(f"{name} is inside this" if current.is_part else name)
     return f'(v=$({kubectl} {get}) && : "${{v:?not found}}" && printf %s "$v"{decode})  {about}'

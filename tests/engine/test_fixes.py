@@ -158,7 +158,7 @@ def test_a_partial_fix_says_what_it_leaves_and_the_argo_rules_cover_that(tmp_pat
     more = {"templates/b.yaml": manifest("Secret", "other", salt="{{ uuidv4 }}")}
     files = {"templates/a.yaml": manifest("Secret", "db", password="{{ .Values.password | default (randAlpha 9) }}")}
     release = made(tmp_path, files | more, fix=True)
-    (left,) = [each for each in release["findings"] if each["cause"]["function"] == "uuidv4"]
+    (left,) = [finding for finding in release["findings"] if finding["cause"]["function"] == "uuidv4"]
     assert (release["fix"]["complete"], release["fix"]["remaining"]) == (False, [left["id"]])
     assert release["fix"]["leaves"] == ["Secret/other (uuidv4 at templates/b.yaml:6)"]
     assert release["ignore_differences"] == [

@@ -113,7 +113,9 @@ def test_the_script_prints_a_secret_only_when_it_is_asked_to(site):
 
 
 @pytest.mark.parametrize("name", ["volume-loses-its-secret", "switch-with-companion"])
-def test_an_installed_release_keeps_its_certificate_through_the_upgrade(name, helm, site, tmp_path):
+def test_an_installed_release_keeps_its_certificate_through_the_upgrade(name, site, tmp_path):
+    helm = program("helm4")
+
     def deploy(*flags):
         site.cluster.run(helm, "upgrade", "--install", "rel", ADVICE / name, "-n", site.namespace, *flags)
 
@@ -122,6 +124,7 @@ def test_an_installed_release_keeps_its_certificate_through_the_upgrade(name, he
         (installed,) = site.secrets().values()
         fix = report_on(ADVICE / name, namespace=site.namespace).fix
         assert [site.shell(fix.keep[0]).returncode for _ in range(2)] == [0, 0]
+        assert [site.shell(command).stdout for command in fix.keep[1:]] == [installed["tls.crt"] for _ in fix.formats]
         (tmp_path / "fix.json").write_text(json.dumps(fix.values))
         deploy("-f", tmp_path / "fix.json")
         assert site.secrets() == {secret.name: installed for secret in fix.secrets}
