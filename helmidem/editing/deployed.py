@@ -13,6 +13,7 @@ from helmidem.fixes.supplied import Supply, names_in, with_supply
 from helmidem.gate.request import Request
 from helmidem.gate.run import GateResult
 from helmidem.model.edits import Plan, RehearsalFailed, Shared, open_findings
+from helmidem.model.remedy import setting_name
 from helmidem.session import Session
 from helmidem.wording import joined
 
@@ -63,6 +64,8 @@ def _rehearsed(proposal: Proposal, session: Session, supply: Supply) -> Proposal
         return proposal
     from helmidem.rehearsal.rehearse import rehearse  # it loads cryptography and TLS
 
-    rehearsal = rehearse(session, edit.release, with_supply(edit.fix, supply))
+    carried = {setting_name(current.setting) for current in edit.fix.carry_over.values}
+    not_carried = {name: text for name, text in supply.items() if name not in carried}
+    rehearsal = rehearse(session, edit.release, with_supply(edit.fix, not_carried))
     proposal = proposal._replace(edit=replace(edit, rehearsal=rehearsal))
     return proposal if rehearsal.passed else proposal.stopped_by(RehearsalFailed())

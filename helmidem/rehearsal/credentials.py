@@ -98,8 +98,11 @@ def compared(credentials: Iterable[RenderedField], before: Snapshot, after: Snap
 
 
 def _loses(text: str, resource: Resource, before: Snapshot, after: Snapshot) -> bool:
-    had_it = any(reading.text == text for reading in before.readings.get(resource.label, ()))
-    return had_it and not any(text in other for other in after.texts_of(resource))
+    """It reads something else in its place. Some charts hand a first password only to the install, by design."""
+    earlier = before.readings.get(resource.label, [])
+    had_it = any(reading.text == text for reading in earlier)
+    reads_another = any(reading not in earlier for reading in after.readings[resource.label])
+    return had_it and reads_another and not any(text in other for other in after.texts_of(resource))
 
 
 def _swapped(before: Snapshot, after: Snapshot) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The steps of a rehearsal, and what each leaves for the next."""
 
-import base64
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -16,6 +15,7 @@ from helmidem.model.remedy import ValuesFix
 from helmidem.redact import redact
 from helmidem.rehearsal import surroundings
 from helmidem.rehearsal.credentials import Snapshot, compared
+from helmidem.rehearsal.current_values import current_values
 from helmidem.rehearsal.installation import Installation
 from helmidem.rehearsal.server import Server
 from helmidem.reports import rehearsal as words
@@ -69,8 +69,13 @@ class Stage:
         self._installation.run_script(carry_over_script([(self._release, self._fix)]), variables)
 
     def upgrade_with_fix(self) -> None:
-        self._fixed = with_last_values(self._release, self._values_as_the_user_would_give())
-        self._prepare_for(self._next_chart, self._fixed)
+        """The user's own password is not the one that this install generated, so that one takes its place."""
+        tree = self._fix.values
+        resources = self._prepare_for(self._next_chart, with_last_values(self._release, tree))
+        for path, text in current_values(self._fix, self._installed, resources):
+            tree = with_value(tree, path, text)
+            self.gaps.settings.append(path)
+        self._fixed = with_last_values(self._release, tree)
         self._installation.upgrade(self._next_chart, self._fixed)
         self._upgraded = self._snapshot()
 
@@ -110,17 +115,6 @@ class Stage:
         snapshot = Snapshot(self._installation, self._release.namespace)
         self._generated += snapshot.secret_texts()
         return snapshot
-
-    def _values_as_the_user_would_give(self) -> Mapping[str, Any]:
-        """The user's own password is not the one that this install generated, so that one takes its place."""
-        tree = self._fix.values
-        for current in self._fix.carry_over.values:
-            text = self._installed.text_at(current.source)
-            if text is not None and not current.is_part:
-                stored = base64.b64encode(text.encode(errors="surrogateescape")).decode()
-                tree = with_value(tree, current.setting, stored if current.as_base64 else text)
-                self.gaps.settings.append(current.setting)
-        return tree
 
     def _missing_keys(self) -> Iterator[str]:
         """A pod that lacks one does not start."""

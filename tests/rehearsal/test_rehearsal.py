@@ -95,6 +95,18 @@ def test_a_placeholder_gets_the_installed_value(server, tmp_path):
     assert "this install generated: token" in done[steps.LEFT_OUT].detail
 
 
+def test_placeholders_inside_a_file_of_settings(server, tmp_path):
+    line = "{password: %s}"
+    both = " ".join(line % f"{{{{ .Values.{name}.password | default (randAlphaNum 9) }}}}" for name in ("db", "queue"))
+    files = {
+        "values.yaml": 'db: {password: ""}\nqueue: {password: ""}\n',
+        "templates/secret.yaml": manifest("Secret", "web", settings=f'"{both}"'),
+    }
+    done = rehearsed(server, write(token_chart(tmp_path / "web"), files))
+    assert failures(done) == {}
+    assert "this install generated: db.password, queue.password" in done[steps.LEFT_OUT].detail
+
+
 def test_a_secret_that_nobody_makes(server, tmp_path):
     done = rehearsed(server, web_chart(tmp_path / "web"), lambda fix: replace(fix, carry_over=CarryOver()))
     assert "Deployment/web gets nothing for PASSWORD" in failures(done)[steps.CREDENTIALS]
