@@ -40,7 +40,7 @@ def test_make_demo_and_make_check():
 
 def test_the_snippets_for_values_and_for_python(tmp_path):
     (tmp_path / "charts-under-test").symlink_to(ROOT / "charts-under-test")
-    assert shell(snippets("fixes.md", "Values")[0], tmp_path).returncode == 0
+    assert shell(snippets("fixes.md", "Fixes")[0], tmp_path).returncode == 0
     program = [sys.executable, "-c", snippets("check.md", "From Python")[0]]
     assert subprocess.run(program, cwd=tmp_path, capture_output=True, text=True).stdout.splitlines() == [
         "generated-certificate templates/relay-tls.yaml 4",

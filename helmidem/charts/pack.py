@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from helmidem.charts.tree import Chart
 
@@ -30,11 +31,16 @@ def _entries(chart: Chart, contents: Contents, prefix: str) -> Iterator[bytes]:
 
 
 def _entry(name: str, data: bytes) -> bytes:
+    return _header(name, len(data)) + data + bytes(-len(data) % 512)
+
+
+@lru_cache(maxsize=4096)  # each proof packs nearly the same files again
+def _header(name: str, size: int) -> bytes:
     import tarfile
 
     header = tarfile.TarInfo(name)
-    header.size = len(data)
-    return header.tobuf(tarfile.GNU_FORMAT, "utf-8") + data + bytes(-len(data) % 512)
+    header.size = size
+    return header.tobuf(tarfile.GNU_FORMAT, "utf-8")
 
 
 def _gzip(parts: Iterable[bytes]) -> bytes:

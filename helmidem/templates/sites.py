@@ -55,7 +55,7 @@ class Site:
         users = [other for other in self.call.source.steps for name in step.pipeline.variables if name in other.body]
         if any(_COMPARES.search(user.body) for user in (step, *users)):
             return True
-        return is_small and not any("default" in user.body for user in (step, *users))
+        return is_small and not any("default" in user.body for user in (step, *users, self.entry.step))
 
     @property
     def entry(self) -> Mention:

@@ -214,6 +214,7 @@ def running_argocd(folder):
             "KUBECONFIG": cluster.kubeconfig(),
             "TZ": str(write_zone(folder / "zone", 0)),
             "ARGOCD_GPG_ENABLED": "false",
+            "ARGOCD_ASK_PASS_SOCK": "ask-pass.sock",  # by default every Argo CD takes the same one, in /tmp
             "ARGOCD_SYNC_WAVE_DELAY": "0",
             "ARGOCD_K8S_CLIENT_QPS": "500",
             **dict.fromkeys(["ARGOCD_PLUGINSOCKFILEPATH", "ARGOCD_TLS_DATA_PATH", "ARGOCD_SSH_DATA_PATH"], str(folder)),
