@@ -33,6 +33,8 @@ def proposal_for(outcome: Outcome, supply: Supply) -> Proposal:
     fix = outcome.remedy.fix and with_supplied_names(best_for(outcome.remedy.fix, supply), supply)
     target, rules = targets.values_target(outcome.release), _rules(outcome)
     values = Change(target, with_supply(fix, supply).values) if fix and target else None
+    if values and rules and rules.target.refusal:  # the values can be edited without them
+        rules = None
     proposal = Proposal(ReleaseEdit(outcome=outcome, fix=fix, hides=rules is not None), values, rules)
     if not proposal.changes:
         return proposal.stopped_by(NoValuesFile() if fix else NothingHelps())

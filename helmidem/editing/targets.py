@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from helmidem import files, yamlio
+from helmidem.deployers import reader_of
 from helmidem.model import Release
 from helmidem.model.release import ValuesTarget
 
@@ -27,11 +28,11 @@ def values_target(release: Release) -> ValuesTarget | None:
 def rules_target(release: Release) -> ValuesTarget | None:
     """The `spec` of the release's Application."""
     origin = release.origin
-    if not origin or "argocd" not in release.deployers:
+    if not origin or not reader_of(release, "ignoreDifferences"):
         return None
     target = ValuesTarget(origin.file, origin.line, ("spec",))
     if origin.kind != "Application" or (release.values_target and release.values_target.refusal):
-        return target._replace(refusal=f"its Application is generated; put the rules where {origin.file} makes it")
+        return target._replace(refusal="no Application of its own is on disk; `helmidem check` prints the rules for it")
     return _checked(target)
 
 

@@ -316,6 +316,14 @@ def test_a_chart_that_kustomize_inflates(monkeypatch):
     assert fixes("app") == ["app/kustomization.yaml"]
 
 
+def test_values_are_edited_where_there_is_no_application_for_the_rules():
+    web_chart(files={"templates/id.yaml": manifest("ConfigMap", "id", id="{{ uuidv4 }}")})
+    save("apps.yaml", flux_source(), helm_release(chart={"chart": "./charts/web"}))
+    done = run("fix", ".", "--deployer", "argocd", "--write")
+    assert done.exit_code == 1 and "settles it in part" in done.stderr
+    assert data("apps.yaml", "spec").keys() == {"chart", "values"}
+
+
 def test_the_values_file_of_a_terraform_release():
     web_chart()
     release = (
