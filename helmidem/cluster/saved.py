@@ -8,7 +8,9 @@ from helmidem.cluster.revisions.moved import with_movements
 from helmidem.errors import HelmidemError
 from helmidem.manifests.compare import compare
 from helmidem.manifests.render import Render
-from helmidem.model import Finding, Release, ReleaseReport, Report, finding_id
+from helmidem.model import Finding, Release, Report, finding_id
+from helmidem.model.outcome import Outcome
+from helmidem.reports.build import report_of
 from helmidem.values import dig
 
 _SET_BY_THE_SERVER = ("resourceVersion", "generation", "uid", "creationTimestamp", "managedFields", "selfLink")
@@ -17,6 +19,7 @@ _ADVICE = (
     "If the chart and values were the same for both, `helmidem check CHART -f VALUES` names the line "
     "and finds values that stop it."
 )
+_NO_PROOF = "two equal manifests can still hide a date or a map's order; `check` finds those"
 
 
 def compare_saved(first: str, second: str, namespace: str) -> Report:
@@ -24,19 +27,16 @@ def compare_saved(first: str, second: str, namespace: str) -> Report:
     # Layout counts only between two outputs of Helm: the operators compare those as text.
     from_helm = all(re.search(r"(?m)^# Source: ", text) for text in texts)
     before, after = (_render(text, name, from_helm) for text, name in zip(texts, (first, second), strict=True))
-    differences = [each for spot, each in compare(before, after).items() if from_helm or spot.change != "text"]
+    differences = [change for spot, change in compare(before, after).items() if from_helm or spot.change != "text"]
     finding = Finding(
         id=finding_id("unexplained"), rule="unexplained", message="differs between the manifests", advice=(_ADVICE,)
     )
-    report = ReleaseReport(
+    outcome = Outcome(
         release=Release(chart=f"the release in {first} and {second}", path=second, namespace=namespace),
-        status="unstable" if differences else "stable",
         findings=(with_movements(finding, after, differences, namespace),) if differences else (),
-        notes=()
-        if differences
-        else ("two equal manifests can still hide a date or a map's order; `check` finds those",),
+        notes=() if differences else (_NO_PROOF,),
     )
-    return Report(helm="", releases=(report,))
+    return report_of([outcome], helm_version="", judges=False)
 
 
 def _read(path: str) -> str:
@@ -49,12 +49,12 @@ def _read(path: str) -> str:
 def _render(text: str, name: str, from_helm: bool) -> Render:
     yamlio.compose_all(text, name)  # whole, so that an error has the file's name and line
     as_saved = Render(text)
-    documents = [document for document in as_saved.documents if any(each.kind for each in document.resources)]
+    documents = [document for document in as_saved.documents if any(resource.kind for resource in document.resources)]
     if not documents:
         raise HelmidemError(f"{name} holds no Kubernetes object; save one with `helm get manifest RELEASE`")
     if from_helm:
         return Render("---\n".join(document.text for document in documents))
-    bodies = (_as_applied(each.body) for document in documents for each in document.resources if each.kind)
+    bodies = (_as_applied(resource.body) for document in documents for resource in document.resources if resource.kind)
     return Render("---\n".join(map(yamlio.dump, bodies)))
 
 

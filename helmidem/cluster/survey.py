@@ -1,89 +1,133 @@
-"""The reports of `helmidem live`: on one release, or on many, ranked by churn."""
+"""The reports of `helmidem live`: on one release or Application, or on many, ranked by churn."""
 
 import re
+from collections.abc import Sequence
 
 from helmidem.cluster.access import storage, stored_chart
 from helmidem.cluster.access.kubectl import Forbidden, Kubectl
-from helmidem.cluster.access.objects import some_of
 from helmidem.cluster.access.storage import ReleaseName
-from helmidem.cluster.diagnose import Diagnosis, Inquiry, Uninstalled
+from helmidem.cluster.argocd.application import Application, applications
+from helmidem.cluster.argocd.diagnose import diagnose_application
+from helmidem.cluster.argocd.sources import named
+from helmidem.cluster.diagnose import Diagnosis, Uninstalled, diagnose, diagnose_without_history
+from helmidem.cluster.inquiry import Inquiry
 from helmidem.cluster.revisions import churn
 from helmidem.errors import HelmidemError, ProgramError
-from helmidem.model import ReleaseReport, Report
+from helmidem.failures import failure_of
+from helmidem.model import Finding, Release, Report
+from helmidem.model.outcome import Outcome
+from helmidem.model.release import PassedOver
+from helmidem.reports.build import report_of
 from helmidem.threads import parallel_map
+from helmidem.wording import some_of
 
 _RELEASES_AT_ONCE = 4
+_NO_CHART = "none of its sources is a Helm chart; `helmidem live` takes it by name"
 
 
 def one_release(inquiry: Inquiry, name: str) -> Report:
-    if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,61}[a-z0-9])?", name):
-        raise HelmidemError(
-            f"{name} is not the name of a release; `helm list` shows them, `helmidem check` takes charts"
-        )
+    if not re.fullmatch(r"[a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?", name):
+        raise HelmidemError(f"{name} is not the name of a release; --all shows them, `helmidem check` takes charts")
+    return report_of(_outcomes_of(inquiry, name), inquiry.session.helm.version)
+
+
+def _outcomes_of(inquiry: Inquiry, name: str) -> list[Outcome]:
+    """A Helm release in the namespace comes before an Application."""
     kubectl = inquiry.kubectl
-    release = kubectl.namespace, name
+    release = ReleaseName(kubectl.namespace, name)
+    refusal = None
     try:
-        numbers = storage.latest_numbers(kubectl, *release)
-    except Forbidden as refusal:
-        return Report(helm=inquiry.session.helm.version, releases=(inquiry.diagnose_without_history(release, refusal),))
-    if release not in numbers:
-        raise HelmidemError(f"no release {name} in namespace {kubectl.namespace}. {_where_to_look(kubectl, name)}")
-    return Report(helm=inquiry.session.helm.version, releases=(inquiry.diagnose(release, numbers[release]).report,))
+        may_be_helms = len(name) <= storage.LONGEST_NAME and not inquiry.destination
+        numbers = storage.latest_numbers(kubectl, *release) if may_be_helms else {}
+    except Forbidden as error:
+        numbers, refusal = {}, error
+    if release in numbers:
+        return [diagnose(inquiry, release, numbers[release]).outcome]
+    listed, unlisted = applications(kubectl)
+    same_name = [application for application in listed if application.name == name]
+    chosen = [application for application in same_name if application.belongs_to(kubectl.namespace)]
+    if not (chosen or kubectl.names_a_namespace):
+        chosen = same_name
+    if chosen:
+        return [outcome for application in chosen for outcome in diagnose_application(inquiry, application)]
+    if refusal:
+        return [diagnose_without_history(inquiry, release, refusal)]
+    hints = ". ".join([*_where_to_look(kubectl, name, listed), *unlisted])
+    raise HelmidemError(f"no release {name} in namespace {kubectl.namespace}, and no such Application. {hints}".strip())
 
 
 def all_releases(inquiry: Inquiry, all_namespaces: bool) -> Report:
     kubectl = inquiry.kubectl
-    where = "any namespace" if all_namespaces else f"namespace {kubectl.namespace}"
+    listed, notes = applications(kubectl)
+    listed = [application for application in listed if all_namespaces or application.belongs_to(kubectl.namespace)]
+    with_charts = [application for application in listed if application.may_deploy_a_chart]
+    unread = []
     try:
         numbers = storage.latest_numbers(kubectl, None if all_namespaces else kubectl.namespace)
     except Forbidden as refusal:
-        raise HelmidemError(f"cannot read Helm's records: {refusal}") from None
+        failure = f"cannot read Helm's records: {refusal}"
+        if not with_charts:
+            raise HelmidemError(failure) from None
+        numbers, unread = {}, [Outcome(release=Release(chart="Helm's releases"), failure=failure)]
 
-    def diagnose(release: ReleaseName) -> Diagnosis | None:
+    def of_release(name: ReleaseName) -> Diagnosis | None:
         try:
-            return inquiry.diagnose(release, numbers[release])
+            return diagnose(inquiry, name, numbers[name])
         except Uninstalled:
             return None
-        except HelmidemError as error:
-            unchecked = stored_chart.named(release[1], release[0])
-            return Diagnosis(ReleaseReport(release=unchecked, status="error", error=str(error)))
+        except Exception as error:
+            release = stored_chart.named(name, kubectl)
+            return Diagnosis(Outcome(release=release, failure=failure_of(release, error)))
 
-    ranked = sorted(filter(None, parallel_map(diagnose, sorted(numbers), _RELEASES_AT_ONCE)), key=_rank)
-    if not ranked:
-        raise HelmidemError(f"no release in {where}" + ("" if all_namespaces else "; -A looks in all namespaces"))
-    return Report(
-        helm=inquiry.session.helm.version, releases=tuple(each.report for each in ranked), notes=_ranking(ranked)
-    )
+    def of_application(application: Application) -> list[Outcome]:
+        try:
+            return diagnose_application(inquiry, application)
+        except Exception as error:
+            release = named(application, kubectl)
+            return [Outcome(release=release, failure=failure_of(release, error))]
+
+    ranked = sorted(filter(None, parallel_map(of_release, sorted(numbers), _RELEASES_AT_ONCE)), key=_rank)
+    outcomes = [diagnosis.outcome for diagnosis in ranked]
+    outcomes += [outcome for found in parallel_map(of_application, with_charts, _RELEASES_AT_ONCE) for outcome in found]
+    if not outcomes:
+        where = "any namespace" if all_namespaces else f"namespace {kubectl.namespace}; -A looks in all namespaces"
+        raise HelmidemError(". ".join([f"no release in {where}", *notes]))
+    passed_over = [PassedOver(other.place, 1, _NO_CHART) for other in listed if not other.may_deploy_a_chart]
+    notes = [*notes, *_ranking(ranked)]
+    return report_of([*outcomes, *unread], inquiry.session.helm.version, notes=notes, passed_over=passed_over)
 
 
-def _where_to_look(kubectl: Kubectl, name: str) -> str:
+def _where_to_look(kubectl: Kubectl, name: str, listed: Sequence[Application]) -> list[str]:
     try:
-        releases = sorted(storage.latest_numbers(kubectl, None))
+        releases = set(storage.latest_numbers(kubectl, None))
     except ProgramError:
-        releases = sorted(storage.latest_numbers(kubectl, kubectl.namespace))
-    if elsewhere := [namespace for namespace, other in releases if other == name]:
-        return f"There is one in {some_of(elsewhere)}: choose with -n"
-    here = [other for namespace, other in releases if namespace == kubectl.namespace]
-    known = f"It has {some_of(here)}. " if here else ""
-    return f"{known}Argo CD stores no release: give its Application to `helmidem check`"
+        releases = set(storage.latest_numbers(kubectl, kubectl.namespace))
+    releases |= {ReleaseName(application.namespace, application.name) for application in listed}
+    if elsewhere := sorted(release.namespace for release in releases if release.name == name):
+        return [f"There is one in {some_of(elsewhere)}: choose with -n"]
+    here = {release.name for release in releases if release.namespace == kubectl.namespace}
+    here |= {application.name for application in listed if application.belongs_to(kubectl.namespace)}
+    return [f"It has {some_of(sorted(here))}"] if here else []
 
 
-def _churns(diagnosis: Diagnosis) -> bool:
-    return any(finding.rule == churn.RULE.name for finding in diagnosis.report.findings)
+def _churn_in(diagnosis: Diagnosis) -> Finding | None:
+    return next((finding for finding in diagnosis.outcome.findings if finding.rule == churn.RULE.name), None)
 
 
 def _rank(diagnosis: Diagnosis) -> tuple[float, ...]:
     """What churns comes first: fast before slow, then by the number of needless upgrades."""
-    history, churns = diagnosis.history, _churns(diagnosis)
+    history, churns = diagnosis.history, bool(_churn_in(diagnosis))
     if history is None:
         return (2,)
     needless = history.latest.number - 1 if churns and history.is_pruned else len(history.repeats) + history.swings
-    return not churns, not (churns and history.is_climbing), -needless, (history.seconds_apart or 0) * bool(needless)
+    seconds_apart = (history.seconds_apart or 0) if needless else 0
+    return not churns, not (churns and history.is_climbing), -needless, seconds_apart
 
 
-def _ranking(ranked: list[Diagnosis]) -> tuple[str, ...]:
-    lines = []
-    for place, diagnosis in enumerate(filter(_churns, ranked), 1):
-        release = diagnosis.report.release
-        lines.append(f"churn #{place}: {release.namespace}/{release.name}, {diagnosis.report.findings[0].message}")
-    return tuple(lines) or ("no release churns",)
+def _ranking(ranked: Sequence[Diagnosis]) -> list[str]:
+    lines: list[str] = []
+    for diagnosis in ranked:
+        if finding := _churn_in(diagnosis):
+            release = diagnosis.outcome.release
+            lines.append(f"churn #{len(lines) + 1}: {release.namespace}/{release.name}, {finding.message}")
+    return lines if lines or not ranked else ["no release churns"]

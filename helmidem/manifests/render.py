@@ -120,11 +120,17 @@ _documents: WeakValueDictionary[str, Document] = WeakValueDictionary()
 
 
 class Render:
-    """The output of one `helm template`."""
+    """The output of one `helm template`.
 
-    def __init__(self, text: str) -> None:
-        parts = filter(None, (part.lstrip("\r\n").rstrip() for part in _SEPARATOR.split(text)))
-        self.documents = [_documents.setdefault(part, Document(part + "\n")) for part in parts]
+    What ends a document depends on the Helm and on the document's place, so it is left out. With `keeps_ends` it stays,
+    since a `|+` scalar takes it into the cluster.
+    """
+
+    def __init__(self, text: str, *, keeps_ends: bool = False) -> None:
+        parts = [part.lstrip("\r\n") for part in _SEPARATOR.split(text) if part and not part.isspace()]
+        if not keeps_ends:
+            parts = [part.rstrip() + "\n" for part in parts]
+        self.documents = [_documents.setdefault(part, Document(part)) for part in parts]
 
     def sources(self) -> list[str]:
         """The templates that it came from, as Helm names them."""

@@ -18,14 +18,16 @@ def report_of(
     notes: Sequence[str] = (),
     passed_over: Sequence[PassedOver] = (),
     strict: bool = False,
+    judges: bool = True,
 ) -> Report:
-    releases = tuple(map(release_report_of, outcomes))
+    """Unless it `judges`, the report has no verdicts: two saved manifests say nothing of a deployer."""
+    releases = tuple(release_report_of(outcome, judges=judges) for outcome in outcomes)
     return Report(
         helm=helm_version, releases=releases, notes=tuple(notes), passed_over=tuple(passed_over), strict=strict
     )
 
 
-def release_report_of(outcome: Outcome) -> ReleaseReport:
+def release_report_of(outcome: Outcome, *, judges: bool = True) -> ReleaseReport:
     if outcome.is_library:
         notes: tuple[str, ...] = ("a library chart renders nothing by itself",)
     else:
@@ -35,9 +37,9 @@ def release_report_of(outcome: Outcome) -> ReleaseReport:
         status=status_of(outcome),
         error=_error(outcome),
         error_accepted=None if outcome.failure else outcome.unchecked_accepted,
-        verdicts=_verdicts(outcome),
+        verdicts=_verdicts(outcome) if judges else {},
         findings=tuple(_with_advice(finding, outcome) for finding in outcome.findings),
-        fix=fix_of(outcome),
+        fix=fix_of(outcome, kubectl=outcome.release.kubectl),
         ignore_differences=outcome.remedy.ignore_differences,
         notes=notes,
         chart_version=outcome.chart_version,
@@ -71,9 +73,15 @@ def _verdicts(outcome: Outcome) -> dict[str, Verdict]:
         return {}
     judged = [deployer.name for deployer in deployers_of(outcome.release)]
     verdicts = {name: worst(finding.verdicts.get(name, "stable") for finding in outcome.findings) for name in judged}
-    if _gaps(outcome):
+    if _gaps(outcome) or _is_seen_to_be_unsettled(outcome):
         return {name: verdict for name, verdict in verdicts.items() if verdict != "stable"}
     return verdicts
+
+
+def _is_seen_to_be_unsettled(outcome: Outcome) -> bool:
+    """Its cluster shows a fault that no verdict is about, and beside which "stable" would mislead."""
+    is_deployed = outcome.release.kubectl is not None
+    return is_deployed and any(not (finding.verdicts or finding.ignored) for finding in outcome.findings)
 
 
 def _with_advice(finding: Finding, outcome: Outcome) -> Finding:

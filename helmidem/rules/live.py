@@ -12,6 +12,22 @@ RULES = (
         "Stop the fields that move, with the values that the report suggests.",
     ),
     Rule(
+        "failing-upgrade",
+        "cluster",
+        "its upgrades keep failing",
+        "Helm's last two or more upgrades have failed, or Argo CD's last sync has. The cluster is left part old and "
+        "part new, and a deployer that tries again writes to it each time.",
+        "Mend what the reason names. If that is an immutable field, stop the field from moving.",
+    ),
+    Rule(
+        "out-of-sync",
+        "cluster",
+        "Argo CD reports objects as out of sync, and a sync will not settle them",
+        "Each render differs from the last, or the API server stores something other than what is sent, or another "
+        "writer changes it afterwards. With self-healing, Argo CD syncs for ever.",
+        "Each object is listed with its cause, and the finding for that cause has the line and the fix.",
+    ),
+    Rule(
         "mutated-by-cluster",
         "cluster",
         "the cluster rewrites what the chart sets",

@@ -41,7 +41,7 @@ def test_the_count_and_the_pace():
 def test_a_schedule_that_changes_nothing_and_a_loop_that_has_ended_are_no_churn():
     nightly = history([revision(number, DAY) for number in range(1, 11)])
     ended = history([revision(number) for number in range(1, 11)], later=DAY)
-    assert [revision_churn(each, [], True) for each in (nightly, ended)] == [None, None]
+    assert [revision_churn(past, [], True) for past in (nightly, ended)] == [None, None]
     assert "9 of the last 10 revisions, one every 24 h" in next(history_notes(nightly, False))
 
 

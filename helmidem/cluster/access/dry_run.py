@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from helmidem.cluster.access.kubectl import Forbidden, Kubectl
-from helmidem.cluster.access.objects import Deployed, some_of
+from helmidem.cluster.access.objects import Deployed
 from helmidem.cluster.drift.deviations import Deviation, as_patch, deviations
 from helmidem.errors import LimitError, ProgramError
 from helmidem.threads import parallel_map
 from helmidem.values import dig
+from helmidem.wording import some_of
 
 
 def rewrites(kubectl: Kubectl, objects: Sequence[Deployed]) -> tuple[dict[Deployed, list[Deviation]], list[str]]:
     """What admission changes in each object that could be tried, and notes on the others."""
-    untrusted = _untrusted_groups(kubectl, {each.live.group for each in objects})
+    untrusted = _untrusted_groups(kubectl, {deployed.live.group for deployed in objects})
 
     def attempt(deployed: Deployed) -> list[Deviation] | str:
         rendered, live = deployed
@@ -24,7 +25,7 @@ def rewrites(kubectl: Kubectl, objects: Sequence[Deployed]) -> tuple[dict[Deploy
             admitted = kubectl.dry_run(live, as_patch(rendered, live))
         except (ProgramError, LimitError) as error:
             return _refusal(error)
-        return [each for each in deviations(rendered, admitted) if each.how != "filled"]
+        return [deviation for deviation in deviations(rendered, admitted) if deviation.how != "filled"]
 
     found, skipped = {}, defaultdict(list)
     for deployed, outcome in zip(objects, parallel_map(attempt, objects), strict=True):

@@ -15,6 +15,7 @@ from helmidem import limits
 from helmidem.errors import HelmidemError, LimitError, ProgramError
 from helmidem.helm.install import cache_folder, install
 from helmidem.helm.program import Helm
+from helmidem.logins import without_login
 from helmidem.manifests.render import Resource
 from helmidem.model import DEFAULT_NAMESPACE, Options
 from helmidem.session import open_session
@@ -46,6 +47,8 @@ class Access(NamedTuple):
 
 
 class Kubectl:
+    """kubectl, aimed at one cluster."""
+
     def __init__(self, helm: Helm, access: Access) -> None:
         self._runner = helm.runner
         self._access = access
@@ -107,10 +110,29 @@ class Kubectl:
         return str(chosen or DEFAULT_NAMESPACE)
 
     @property
+    def names_a_namespace(self) -> bool:
+        return bool(self._access.namespace)
+
+    @property
     def as_typed(self) -> str:
         """How a command for the user begins, so that it reaches this cluster and not the current one."""
-        flags = {"--kubeconfig": self._access.kubeconfig, "--context": self._context.get("current-context")}
-        return shlex.join(["kubectl", *(f"{flag}={value}" for flag, value in flags.items() if value)])
+        return shlex.join(["kubectl", *self._aim(context_flag="--context", server_flag="--server")])
+
+    def helm_as_typed(self, *arguments: str) -> str:
+        """A Helm command for the user, which reaches this cluster too."""
+        return shlex.join(
+            ["helm", *arguments, *self._aim(context_flag="--kube-context", server_flag="--kube-apiserver")]
+        )
+
+    def _aim(self, *, context_flag: str, server_flag: str) -> list[str]:
+        """Helm hands its flags to a plugin as variables, which the user's next command will not have."""
+        inherited = os.environ.get("KUBECONFIG", "")
+        flags = {
+            "--kubeconfig": self._access.kubeconfig or ("" if os.pathsep in inherited else inherited),
+            context_flag: self._context.get("current-context"),
+            server_flag: without_login(os.environ.get("HELM_KUBEAPISERVER", "")),
+        }
+        return [f"{flag}={value}" for flag, value in flags.items() if value]
 
     @cached_property
     def server_version(self) -> str:
@@ -135,8 +157,9 @@ class Kubectl:
         found = set()
         try:
             found.update(self._run("api-versions").split())
-            rows = map(str.split, self._run("api-resources", "--no-headers").splitlines())
-            found.update(f"{row[-3]}/{row[-1]}" for row in rows)
+            for row in self._run("api-resources", "--no-headers").splitlines():
+                *_, version, _is_namespaced, kind = row.split()
+                found.add(f"{version}/{kind}")
         except ProgramError:  # one API server extension that is down fails the whole listing
             pass
         return tuple(sorted(found))

@@ -8,12 +8,14 @@ from helmidem.cluster.access.kubectl import Forbidden, Kubectl
 from helmidem.errors import ProgramError
 from helmidem.manifests.render import Resource
 from helmidem.threads import parallel_map
+from helmidem.wording import some_of
 
 T = TypeVar("T")
-_NAMES_SHOWN = 5
 
 
 class Deployed(NamedTuple):
+    """One object, as the deployer sends it and as the cluster holds it."""
+
     rendered: Resource
     live: Resource
 
@@ -46,7 +48,9 @@ def read(kubectl: Kubectl, rendered: Sequence[Resource], namespace: str) -> tupl
             else:
                 absent.append(resource.label)
     notes = [f"skipped {some_of(labels)}: {reason}" for reason, labels in unread.items()]
-    return deployed, notes + [f"in the release, but not in the cluster: {some_of(absent)}"] * bool(absent)
+    if absent:
+        notes.append(f"in the release, but not in the cluster: {some_of(absent)}")
+    return deployed, notes
 
 
 def annotated_with(kubectl: Kubectl, name: str, namespace: str) -> list[Resource]:
@@ -82,8 +86,3 @@ def _what_can_be_read(
         return get(kinds) if kinds else [], refused
     except ProgramError:
         return [resource for found in parallel_map(get_one, kinds) for resource in found], refused
-
-
-def some_of(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")

@@ -20,9 +20,9 @@ class Services:
     def shared_claims(self, resources: Sequence[Resource], namespace: str) -> tuple[list[Finding], list[str]]:
         """The findings that involve one of `resources`, and notes on what was skipped."""
         own = {
-            (each.namespace or namespace, each.name): each
-            for each in resources
-            if (each.group, each.kind, dig(each.body, "spec", "type")) == ("", "Service", "LoadBalancer")
+            (resource.namespace or namespace, resource.name): resource
+            for resource in resources
+            if (resource.group, resource.kind, dig(resource.body, "spec", "type")) == ("", "Service", "LoadBalancer")
         }
         if not own:
             return [], []
@@ -32,9 +32,9 @@ class Services:
             listed = self._list(f"--namespace={namespace}")
         if isinstance(listed, str):
             notes, listed = [f"skipped the Services outside the release: {listed}"], []
-        services = own | {(each.namespace, each.name): each for each in listed}
+        services = own | {(service.namespace, service.name): service for service in listed}
         disputes = contested(claims_of(services.values(), namespace))
-        ours = [found for found, _ in disputes if any((each.namespace, each.name) in own for each in found.fields)]
+        ours = [found for found, _ in disputes if any((field.namespace, field.name) in own for field in found.fields)]
         return ours, notes
 
     @cached_property

@@ -9,7 +9,7 @@ import zlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from helmidem.cluster.access.kubectl import Kubectl
 from helmidem.errors import HelmidemError
@@ -17,7 +17,7 @@ from helmidem.manifests.render import Render, Resource
 from helmidem.values import dig
 
 REVISIONS_READ = 10  # what Helm keeps by default
-ReleaseName = tuple[str, str]  # with its namespace first
+LONGEST_NAME = 63  # it is the value of a label
 
 _KINDS = {
     "": "secrets",
@@ -28,8 +28,17 @@ _KINDS = {
 }
 
 
+class ReleaseName(NamedTuple):
+    """What tells a release from the others in a cluster."""
+
+    namespace: str
+    name: str
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Revision:
+    """One install, upgrade or rollback of a release."""
+
     name: str
     namespace: str
     number: int
@@ -44,10 +53,20 @@ class Revision:
     manifest: str
     writers: frozenset[str]  # the field managers of the record itself
     owner: str  # the custom resource, as Kind/name, that an operator made it for
+    description: str = ""  # of a failed one, Helm's reason, which may quote values
 
     @cached_property
     def render(self) -> Render:
         return Render(self.manifest)
+
+    @cached_property
+    def objects(self) -> list[Resource]:
+        """As Helm sent them to the cluster."""
+        return Render(self.manifest, keeps_ends=True).resources(definitions=True)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status in ("pending-install", "pending-upgrade", "pending-rollback")
 
     @property
     def chart(self) -> str:
@@ -70,7 +89,7 @@ def latest_numbers(kubectl: Kubectl, namespace: str | None, name: str | None = N
         columns = row.split()
         labels = dict(re.findall(r"([^,=]+)=([^,]*)", columns[-1]))
         if "name" in labels and labels.get("version", "").isdecimal():
-            release = namespace or columns[0], labels["name"]
+            release = ReleaseName(namespace or columns[0], labels["name"])
             newest[release] = max(newest.get(release, 0), int(labels["version"]))
     return newest
 
@@ -124,6 +143,7 @@ def _revision(stored: dict[str, Any], record: Resource, name: str) -> Revision:
         manifest=stored.get("manifest") or "",
         writers=frozenset(str(dig(entry, "manager")) for entry in metadata.get("managedFields") or ()),
         owner=next(owners, ""),
+        description=str(info.get("description") or ""),
     )
 
 

@@ -7,9 +7,8 @@ from helmidem import yamlio
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
 from helmidem.cluster.access.kubectl import Kubectl
-from helmidem.cluster.access.storage import Revision
+from helmidem.cluster.access.storage import ReleaseName, Revision
 from helmidem.errors import HelmidemError
-from helmidem.helm.program import Helm
 from helmidem.inputs import find_releases
 from helmidem.model import Release, ValueInput
 from helmidem.model.release import Unreadable
@@ -18,9 +17,35 @@ from helmidem.session import Session
 _ABOUT_DEPENDENCIES = ("requirements.yaml", "requirements.lock", "Chart.lock")
 
 
-def named(name: str, namespace: str, chart: str = "the chart") -> Release:
+def named(release: ReleaseName, kubectl: Kubectl, chart: str = "the chart") -> Release:
     """Enough of a release for a report to say which one it is about."""
-    return Release(chart=chart, name=name, namespace=namespace, variant=f"the values of release {namespace}/{name}")
+    namespace, name = release
+    variant = f"the values of release {namespace}/{name}"
+    return Release(chart=chart, name=name, namespace=namespace, variant=variant, kubectl=kubectl.as_typed)
+
+
+def in_cluster(release: Release, kubectl: Kubectl, session: Session) -> Release:
+    """To be rendered with that cluster's capabilities."""
+    return replace(
+        release,
+        kube_version=kubectl.server_version or None,
+        api_versions=kubectl.api_versions,
+        skips_schema=session.options.skip_schema_validation,
+    )
+
+
+def given_chart(chart: str, deployed_version: str | None, session: Session) -> Release:
+    """Where the chart is that --chart names."""
+    releases = find_releases([chart], session, follow=False).releases
+    if len(releases) != 1:
+        raise HelmidemError(f"--chart {chart}: name one chart")
+    (found,) = releases
+    if isinstance(found, Unreadable):
+        raise HelmidemError(f"--chart {chart}: {found.reason}")
+    remote = found.remote
+    if remote and not remote.version:
+        remote = remote._replace(version=deployed_version)
+    return Release(chart=found.chart, path=found.path, remote=remote)
 
 
 def missing_subcharts(revision: Revision) -> list[str]:
@@ -30,28 +55,20 @@ def missing_subcharts(revision: Revision) -> list[str]:
     return sorted({*map(str, declared), *rendered})
 
 
-def from_storage(revision: Revision, kubectl: Kubectl, helm: Helm) -> Release:
+def from_storage(revision: Revision, kubectl: Kubectl, session: Session) -> Release:
     metadata = {key: value for key, value in revision.chart_metadata.items() if key != "dependencies"}
     files = {name: data for name, data in revision.chart_files.items() if name not in _ABOUT_DEPENDENCIES}
     files["Chart.yaml"] = yamlio.dump(metadata).encode()
     files["values.yaml"] = yamlio.dump(revision.chart_values).encode()
-    archive = helm.new_folder() / "chart.tgz"
+    archive = session.helm.new_folder() / "chart.tgz"
     archive.write_bytes(pack(Chart(files)))
-    return replace(_as_deployed(revision, kubectl), path=str(archive))
+    return replace(_as_deployed(revision, kubectl, session), path=str(archive))
 
 
 def from_flag(chart: str, revision: Revision, kubectl: Kubectl, session: Session) -> Release:
     """The chart that --chart names, with the stored values."""
-    releases = find_releases([chart], session, follow=False).releases
-    if len(releases) != 1:
-        raise HelmidemError(f"--chart {chart}: name one chart")
-    found = releases[0]
-    if isinstance(found, Unreadable):
-        raise HelmidemError(f"--chart {chart}: {found.reason}")
-    remote = found.remote
-    if remote and not remote.version:
-        remote = remote._replace(version=str(revision.chart_metadata.get("version")))
-    release = replace(_as_deployed(revision, kubectl), chart=found.chart, path=found.path, remote=remote)
+    found = given_chart(chart, str(revision.chart_metadata.get("version")), session)
+    release = replace(_as_deployed(revision, kubectl, session), chart=found.chart, path=found.path, remote=found.remote)
     given = session.fetcher.chart_of(release)
     if given.name != revision.chart_metadata.get("name"):
         raise HelmidemError(f"--chart {chart} is {given.name}, and the release was made from {revision.chart}")
@@ -62,10 +79,10 @@ def from_flag(chart: str, revision: Revision, kubectl: Kubectl, session: Session
     return replace(release, notes=(note,))
 
 
-def _as_deployed(revision: Revision, kubectl: Kubectl) -> Release:
-    return replace(
-        named(revision.name, revision.namespace, revision.chart),
-        values=(ValueInput("--values", "(the release's values)", yamlio.dump(revision.values).encode()),),
-        kube_version=kubectl.server_version or None,
-        api_versions=kubectl.api_versions,
-    )
+def values_of(revision: Revision) -> ValueInput:
+    return ValueInput("--values", "(the release's values)", yamlio.dump(revision.values).encode())
+
+
+def _as_deployed(revision: Revision, kubectl: Kubectl, session: Session) -> Release:
+    release = named(ReleaseName(revision.namespace, revision.name), kubectl, revision.chart)
+    return replace(in_cluster(release, kubectl, session), values=(values_of(revision),))

@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from helmidem.cluster.access.kubectl import Forbidden, Kubectl, api_root
-from helmidem.cluster.access.objects import some_of
 from helmidem.cluster.drift import managers
 from helmidem.cluster.drift.deviations import identity
 from helmidem.errors import LimitError, ProgramError
@@ -19,6 +18,7 @@ from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource, ResourceKey
 from helmidem.threads import parallel_map
 from helmidem.values import dig
+from helmidem.wording import some_of
 
 UNNAMED = "a writer that only removes"  # managedFields has no entry for one
 _GRACE_SECONDS = 30
@@ -47,6 +47,8 @@ class Writes:
 
 @dataclass
 class Watched:
+    """The states that one object passed through."""
+
     states: list[Resource]
 
     @cached_property
@@ -107,8 +109,9 @@ def _states(kubectl: Kubectl, alike: Sequence[Resource], seconds: float) -> list
 def _changes(old: Resource, new: Resource) -> Iterator[tuple[_Place, str, str]]:
     """The fields that one write changed, each with its writer."""
     before, after = dict(_leaves(old.body)), dict(_leaves(new.body))
+    old_values = {place: value for place, (_, value) in before.items()}
     written = {
-        place: pointer for place, (pointer, value) in after.items() if place not in before or before[place][1] != value
+        place: pointer for place, (pointer, value) in after.items() if place not in before or old_values[place] != value
     }
     # A write takes over the fields that it changes. It also stamps its entry, but only to the second.
     owners = {manager for pointer in written.values() for manager in managers.owners(new, pointer)}
@@ -141,7 +144,7 @@ def _leaves(node: Any, pointer: str = "", place: _Place = ()) -> Iterator[tuple[
     elif isinstance(node, list):
         names = [identity(entry) for entry in node]
         # An address is the entry's whole content, so a new address is a change and not another entry.
-        by_name = all(name and name[0] != "ip" for name in names) and len(set(names)) == len(names)
+        by_name = all(name and name.key != "ip" for name in names) and len(set(names)) == len(names)
         for index, entry in enumerate(node):
             yield from _leaves(entry, pointers.join(pointer, index), (*place, names[index] if by_name else index))
     else:

@@ -1,33 +1,36 @@
 """The rule `field-conflict`."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from helmidem.cluster.access.objects import some_of
 from helmidem.cluster.access.watch import Watched, Writes
 from helmidem.cluster.drift import managers
 from helmidem.cluster.drift.deviations import Deviation
 from helmidem.cluster.drift.disputes import Disputes
-from helmidem.cluster.drift.ignore_rules import flux_advice
-from helmidem.cluster.drift.settings import Settings
+from helmidem.cluster.drift.value_trials import ValueTrials
 from helmidem.cluster.drift.wording import field_of, template_of, what_happens
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
-from helmidem.model import Field, Finding, finding_id
+from helmidem.model import Field, Finding, Verdict, finding_id
 from helmidem.rules import RULES
+from helmidem.wording import counted, some_of
 
-_RULE = RULES["field-conflict"]
+RULE = RULES["field-conflict"]
 _TURNS_SHOWN = 6
 _FIELDS_COUNTED = 12
 
 
-def field_conflicts(disputes: Disputes, settings: Settings) -> Iterator[Finding]:
-    """One for each manager that overrules the chart, and one for each other set of managers that take turns."""
+def field_conflicts(disputes: Disputes, trials: ValueTrials, verdicts: Mapping[str, Verdict]) -> Iterator[Finding]:
+    """One for each manager that overrules the chart, and one for each other set of managers that take turns.
+
+    `verdicts` are those of a field that the chart sets over another writer.
+    """
     told = set()
     for manager, taken in disputes.taken.items():
         fights = [fight for fight in disputes.fights if manager in fight.writers and _is_about(fight, taken)]
         told |= {fight.pointer for fight in fights}
-        yield _taken_from_the_chart(disputes, manager, fights, settings)
+        yield replace(_taken_from_the_chart(disputes, manager, fights, trials), verdicts=verdicts)
     between = defaultdict(list)
     for fight in disputes.fights:
         if fight.pointer not in told:
@@ -46,26 +49,32 @@ def write_counts(live: Resource, watched: Watched, seconds: float) -> str | None
 
 
 def _is_about(fight: Writes, taken: Sequence[Deviation]) -> bool:
-    return any(pointers.within(fight.pointer, place) for each in taken for place in (each.pointer, each.actual_pointer))
+    places = (place for deviation in taken for place in (deviation.pointer, deviation.actual_pointer))
+    return any(pointers.within(fight.pointer, place) for place in places)
 
 
-def _taken_from_the_chart(disputes: Disputes, manager: str, fights: Sequence[Writes], settings: Settings) -> Finding:
+def _taken_from_the_chart(disputes: Disputes, manager: str, fights: Sequence[Writes], trials: ValueTrials) -> Finding:
     deployed, taken = disputes.deployed, disputes.taken[manager]
     undoing = "each deploy undoes it, or, with server-side apply as in Helm 4, fails on the conflict"
     return Finding(
-        id=finding_id(_RULE.name, *deployed.live.key, manager),
-        rule=_RULE.name,
+        id=finding_id(RULE.name, *deployed.live.key, manager),
+        rule=RULE.name,
         category="cluster",
         message=f"{manager} overrules what the chart sets",
-        fields=tuple(field_of(deployed, each, f"{manager} {what_happens(deployed.live, each)}") for each in taken),
+        fields=tuple(
+            field_of(deployed, change, f"{manager} {what_happens(deployed.live, change)}") for change in taken
+        ),
         consequences=(*dict.fromkeys(map(_turns, fights)), undoing),
-        advice=(*dict.fromkeys(_remedies(deployed.rendered, manager, taken, settings)), flux_advice(deployed, taken)),
+        advice=(
+            *dict.fromkeys(_remedies(deployed.rendered, manager, taken, trials)),
+            *disputes.advice_to_ignore(taken),
+        ),
     )
 
 
-def _remedies(rendered: Resource, manager: str, taken: Sequence[Deviation], settings: Settings) -> Iterator[str]:
+def _remedies(rendered: Resource, manager: str, taken: Sequence[Deviation], trials: ValueTrials) -> Iterator[str]:
     for deviation in taken:
-        if proven := settings.to_drop(rendered, deviation):
+        if proven := trials.to_drop(rendered, deviation):
             yield proven
         elif deviation.pointer.endswith("/image"):
             yield f"A container needs an image: give the chart the one that {manager} sets, or stop {manager}."
@@ -81,7 +90,7 @@ def _remedies(rendered: Resource, manager: str, taken: Sequence[Deviation], sett
 def _between_controllers(disputes: Disputes, writers: Sequence[str], fights: Sequence[Writes]) -> Finding:
     rendered, live = disputes.deployed
     advice = [f"Configure one of them ({some_of(writers)}) to leave this field alone; no ignore rule stops them."]
-    if managers.deployers(live).intersection(writers):
+    if managers.deployers(live, disputes.by_argo_cd).intersection(writers):
         advice = [f"Drop the field from {template_of(rendered)}, or configure the other writer to leave it alone."]
     elif live.kind == "Service" and any(pointers.within(fight.pointer, "/status/loadBalancer") for fight in fights):
         advice.append(
@@ -89,8 +98,8 @@ def _between_controllers(disputes: Disputes, writers: Sequence[str], fights: Seq
             "a Service becomes a load balancer, so its address may change."
         )
     return Finding(
-        id=finding_id(_RULE.name, *live.key, *writers),
-        rule=_RULE.name,
+        id=finding_id(RULE.name, *live.key, *writers),
+        rule=RULE.name,
         category="cluster",
         message=f"{' and '.join(writers)} keep undoing each other's writes",
         fields=tuple(
@@ -104,7 +113,7 @@ def _between_controllers(disputes: Disputes, writers: Sequence[str], fights: Seq
 
 def _counts(writes: Writes) -> str:
     counts = sorted(Counter(writes.writers).items())
-    return ", ".join(f"{writer} {count} {'time' if count == 1 else 'times'}" for writer, count in counts)
+    return ", ".join(f"{writer} {counted(count, 'time')}" for writer, count in counts)
 
 
 def _turns(fight: Writes) -> str:

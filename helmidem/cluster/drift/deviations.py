@@ -1,6 +1,5 @@
 """Where an object in the cluster departs from what the chart sets. What the chart leaves open is not looked at."""
 
-import base64
 import json
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -23,6 +22,8 @@ _SET_BY_HELM = "app.kubernetes.io/managed-by"
 
 
 class Deviation(NamedTuple):
+    """A field in which the cluster's object is not the chart's."""
+
     how: Literal["changed", "removed", "added", "reordered", "filled"]  # "filled": the chart sets it empty
     pointer: str  # into the chart's object; for an added entry, to its list
     actual_pointer: str  # into the cluster's; for something removed, to what held it
@@ -35,6 +36,13 @@ class Deviation(NamedTuple):
         return self.how, self.pointer, json.dumps(None if self.actual is MISSING else self.actual, sort_keys=True)
 
 
+class Identity(NamedTuple):
+    """What tells an entry from the others in its list."""
+
+    key: str
+    value: str | int
+
+
 def wanted_body(rendered: Resource) -> dict[str, Any]:
     """What the chart asks for, as the API server takes it in, without the object's identity."""
     body = _without_nulls({key: value for key, value in rendered.body.items() if key not in ("apiVersion", "kind")})
@@ -42,9 +50,9 @@ def wanted_body(rendered: Resource) -> dict[str, Any]:
     metadata = body.pop("metadata", {})
     body["metadata"] = {key: metadata[key] for key in ("labels", "annotations") if isinstance(metadata.get(key), dict)}
     body["metadata"].get("labels", {}).pop(_SET_BY_HELM, None)
-    if (rendered.group, rendered.kind) == ("", "Secret") and isinstance(texts := body.pop("stringData", None), dict):
-        encoded = {key: base64.b64encode(str(text).encode(errors="replace")).decode() for key, text in texts.items()}
-        body["data"] = body["data"] | encoded if isinstance(body.get("data"), dict) else encoded
+    if (rendered.group, rendered.kind) == ("", "Secret") and "stringData" in body:
+        body["data"] = Resource(body).secret_data()
+        del body["stringData"]
     return dict(body)
 
 
@@ -75,7 +83,7 @@ def deviations(rendered: Resource, actual: Resource) -> list[Deviation]:
     comparison = _Comparison(rendered.group in _GROUPS_WITHOUT_DEFAULT_LISTS)
     found = comparison.of(wanted_body(rendered), _compared_part(actual), "", "")
     # Kubernetes itself adds a token volume and tolerations to every Pod.
-    return [each for each in found if not (rendered.kind == "Pod" and each.how == "added")]
+    return [deviation for deviation in found if not (rendered.kind == "Pod" and deviation.how == "added")]
 
 
 def _compared_part(actual: Resource) -> dict[str, Any]:
@@ -83,12 +91,14 @@ def _compared_part(actual: Resource) -> dict[str, Any]:
     return {**{key: value for key, value in actual.body.items() if key != "status"}, "metadata": metadata}
 
 
-def identity(entry: Any) -> tuple[str, str | int] | None:
+def identity(entry: Any) -> Identity | None:
     keys = (key for key in IDENTITIES if isinstance(entry, dict) and isinstance(entry.get(key), str | int))
-    return next(((key, entry[key]) for key in keys if entry[key] != ""), None)
+    return next((Identity(key, entry[key]) for key in keys if entry[key] != ""), None)
 
 
 class _Comparison(NamedTuple):
+    """A walk through the chart's object and the cluster's, side by side."""
+
     sees_new_lists: bool
 
     def of(self, wanted: Any, actual: Any, pointer: str, actual_pointer: str) -> Iterator[Deviation]:
@@ -131,7 +141,7 @@ class _Comparison(NamedTuple):
         free = list(range(len(actual)))
 
         def unchanged(ours: Any, theirs: Any) -> bool:
-            return all(each.how == "filled" for each in self.of(ours, theirs, pointer, ""))
+            return all(deviation.how == "filled" for deviation in self.of(ours, theirs, pointer, ""))
 
         def same_entry(ours: Any, theirs: Any) -> bool:
             return identity(ours) is not None and identity(ours) == identity(theirs)

@@ -1,50 +1,85 @@
 """Who overrules the chart in one object: admission, another controller, or a person."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from helmidem.cluster.access.objects import Deployed
 from helmidem.cluster.access.watch import Watched, Writes
 from helmidem.cluster.drift import managers
 from helmidem.cluster.drift.deviations import Deviation, deviations
+from helmidem.cluster.drift.ignore_rules import flux_advice
+from helmidem.cluster.drift.wording import as_rendered
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
 
 
 @dataclass
 class Disputes:
+    """The deviations of one object, sorted by who made them."""
+
     deployed: Deployed
     was_tried: bool  # by a dry run; else `rewritten` is inferred from the stored object
+    by_argo_cd: bool = False  # else Helm deploys it
     rewritten: list[Deviation] = field(default_factory=list)
     taken: dict[str, list[Deviation]] = field(default_factory=lambda: defaultdict(list))  # by manager
     fights: list[Writes] = field(default_factory=list)
     edited: list[Deviation] = field(default_factory=list)  # with kubectl
     unexplained: list[Deviation] = field(default_factory=list)
 
+    @property
+    def overruled(self) -> list[Deviation]:
+        return [*self.rewritten, *(deviation for taken in self.taken.values() for deviation in taken)]
+
+    def only(self, counts: Callable[[str], bool]) -> "Disputes":
+        """Those over the fields that count. `counts` is given a pointer into the object as it is rendered."""
+        rendered = self.deployed.rendered
+
+        def kept(listed: Sequence[Deviation]) -> list[Deviation]:
+            return [deviation for deviation in listed if counts(as_rendered(rendered, deviation.pointer))]
+
+        return replace(
+            self,
+            rewritten=kept(self.rewritten),
+            taken={manager: left for manager, taken in self.taken.items() if (left := kept(taken))},
+            fights=[fight for fight in self.fights if counts(as_rendered(rendered, fight.pointer))],
+            edited=kept(self.edited),
+            unexplained=kept(self.unexplained),
+        )
+
+    def advice_to_ignore(self, listed: Sequence[Deviation]) -> list[str]:
+        """Argo CD's rules have a place of their own in a report."""
+        return [] if self.by_argo_cd else [flux_advice(self.deployed, listed)]
+
 
 def disputes_over(
-    deployed: Deployed, rewrites: Sequence[Deviation] | None, watched: Watched | None, is_steady: bool
+    deployed: Deployed,
+    rewrites: Sequence[Deviation] | None,
+    watched: Watched | None,
+    *,
+    is_steady: bool,
+    by_argo_cd: bool,
 ) -> Disputes:
     """`is_steady`: the manifest was applied in full, and no later one has been."""
     rendered, live = deployed
-    found = Disputes(deployed, rewrites is not None, list(rewrites or ()))
+    found = Disputes(deployed, rewrites is not None, by_argo_cd, list(rewrites or ()))
     found.fights = watched.fights if watched else []
     explained = {deviation.essence for deviation in found.rewritten}
     taken: set[tuple[str, str]] = set()
     for state in (live, *(watched.states if watched else ())):
-        deployers = managers.deployers(state)
+        deployers = managers.deployers(state, by_argo_cd)
         for deviation in deviations(rendered, state):
             if deviation.essence in explained:
                 continue
             owners = managers.owners(state, _overwritten_at(deviation))
             rivals = sorted(owners - deployers)
             if rivals and managers.is_person(rivals[0]) and not _is_fought_over(deviation, found.fights):
-                found.edited += [deviation] * (state is live)
+                if state is live:
+                    found.edited.append(deviation)
             elif rivals and (rivals[0], deviation.pointer) not in taken:
                 taken.add((rivals[0], deviation.pointer))
                 found.taken[rivals[0]].append(deviation)
-            elif not rivals and state is live and is_steady and _came_with_the_chart(deviation, state):
+            elif not rivals and state is live and is_steady and _came_with_the_chart(deviation, state, deployers):
                 inferred = not found.was_tried and (deviation.how == "added" or (deviation.how == "changed" and owners))
                 (found.rewritten if inferred else found.unexplained).append(deviation)
     return found
@@ -59,9 +94,9 @@ def _is_fought_over(deviation: Deviation, fights: Sequence[Writes]) -> bool:
     return any(pointers.within(fight.pointer, deviation.actual_pointer) for fight in fights)
 
 
-def _came_with_the_chart(deviation: Deviation, live: Resource) -> bool:
+def _came_with_the_chart(deviation: Deviation, live: Resource, deployers: frozenset[str]) -> bool:
     if deviation.how == "added":
-        return set(_owners_within(deviation, live)) <= managers.deployers(live)
+        return set(_owners_within(deviation, live)) <= deployers
     return deviation.how in ("changed", "removed")
 
 

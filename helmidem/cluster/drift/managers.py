@@ -8,6 +8,8 @@ from helmidem.manifests.render import Resource
 from helmidem.values import dig
 
 _HELM_AND_ITS_CONTROLLERS = frozenset({"helm", "helm-controller", "helm-operator", "before-first-apply"})
+_ARGO_CD = frozenset({"argocd-controller", "argocd-application-controller", "before-first-apply"})
+_TRACKING = "argocd.argoproj.io/tracking-id"
 _RELEASE_ANNOTATION = "/metadata/annotations/meta.helm.sh~1release-name"
 
 
@@ -23,9 +25,17 @@ def owners(live: Resource, pointer: str) -> frozenset[str]:
     return frozenset(str(manager) for depth, manager in depths if depth and depth == deepest)
 
 
-def deployers(live: Resource) -> frozenset[str]:
-    """The managers that deploy the chart. A program built on Helm has its own name, and writes Helm's annotation."""
+def deployers(live: Resource, by_argo_cd: bool) -> frozenset[str]:
+    """The managers that deploy the chart. One with a name of its own is known by the annotation that it writes."""
+    if by_argo_cd:
+        marking = owners(live, pointers.join("/metadata/annotations", _TRACKING))
+        return _ARGO_CD | {manager for manager in marking if not is_person(manager)}
     return _HELM_AND_ITS_CONTROLLERS | owners(live, _RELEASE_ANNOTATION)
+
+
+def tracking_application(live: Resource) -> str:
+    """The Argo CD Application that the object says it belongs to, as "name" or "namespace_name"; or nothing."""
+    return live.annotation(_TRACKING).partition(":")[0]
 
 
 def is_person(manager: str) -> bool:

@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from helmidem.cluster.access.objects import some_of
 from helmidem.cluster.drift.disputes import Disputes
-from helmidem.cluster.drift.ignore_rules import flux_advice
-from helmidem.cluster.drift.settings import Settings
+from helmidem.cluster.drift.value_trials import ValueTrials
 from helmidem.cluster.drift.wording import field_of, template_of, what_happens
 from helmidem.model import Finding, finding_id
 from helmidem.rules import RULES
+from helmidem.wording import some_of
 
 _RULE = RULES["mutated-by-cluster"]
 
 
-def mutated_by_cluster(disputes: Disputes, webhooks: Sequence[str], settings: Settings) -> Finding:
+def mutated_by_cluster(disputes: Disputes, webhooks: Sequence[str], trials: ValueTrials) -> Finding:
     deployed, rewritten = disputes.deployed, disputes.rewritten
     consequences = ["a deployer that compares whole objects never sees them equal, and writes again"]
     if webhooks:
@@ -27,14 +26,14 @@ def mutated_by_cluster(disputes: Disputes, webhooks: Sequence[str], settings: Se
         severity="error" if disputes.was_tried else "warning",
         message=_RULE.summary,
         fields=tuple(
-            field_of(deployed, each, f"the cluster {what_happens(deployed.live, each)}") for each in rewritten
+            field_of(deployed, rewrite, f"the cluster {what_happens(deployed.live, rewrite)}") for rewrite in rewritten
         ),
         consequences=tuple(consequences),
-        advice=(*dict.fromkeys(_remedies(disputes, settings)), flux_advice(deployed, rewritten)),
+        advice=(*dict.fromkeys(_remedies(disputes, trials)), *disputes.advice_to_ignore(rewritten)),
     )
 
 
-def _remedies(disputes: Disputes, settings: Settings) -> Iterator[str]:
+def _remedies(disputes: Disputes, trials: ValueTrials) -> Iterator[str]:
     rendered = disputes.deployed.rendered
     template = template_of(rendered)
     in_the_chart = {
@@ -50,4 +49,4 @@ def _remedies(disputes: Disputes, settings: Settings) -> Iterator[str]:
         "reordered": f"In {template} or its values, list the entries in the cluster's order.",
     }
     for deviation in disputes.rewritten:
-        yield settings.to_agree(rendered, deviation) or in_the_chart[deviation.how]
+        yield trials.to_agree(rendered, deviation) or in_the_chart[deviation.how]

@@ -47,7 +47,7 @@ def what_happens(resource: Resource, deviation: Deviation) -> str:
     """What follows the name of whoever does it."""
     if deviation.how == "added":
         name = identity(deviation.actual)
-        return f"adds the entry {name[1]}" if name else "adds an entry"
+        return f"adds the entry {name.value}" if name else "adds an entry"
     if deviation.how in ("removed", "reordered"):
         return "drops it" if deviation.how == "removed" else "reorders the entries"
     ours, theirs = (shown(resource, deviation.pointer, value) for value in (deviation.wanted, deviation.actual))

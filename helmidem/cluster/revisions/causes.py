@@ -1,72 +1,67 @@
-"""`check` on a deployed release's chart and values, cut down to what matters for that release."""
+"""`check` on a stored release's chart and values, cut down to what matters for that release."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
-from helmidem.cluster.access.objects import some_of
-from helmidem.cluster.access.stored_chart import missing_subcharts
+from helmidem.cluster.chart_check import CheckedChart, check_chart
+from helmidem.cluster.fields import accounts_for
 from helmidem.cluster.revisions.history import History
-from helmidem.cluster.revisions.relevance import applies, deployers_in_use
-from helmidem.deployers import VERDICTS
-from helmidem.model import Finding, Release, ReleaseReport
-from helmidem.pipeline import check_releases
-from helmidem.reports.build import release_report_of
+from helmidem.cluster.revisions.relevance import applies, is_confirmed
+from helmidem.model import Finding, Release
+from helmidem.model.remedy import Remedy, ValuesFix
 from helmidem.session import Session
 
 
-class Causes(NamedTuple):
-    report: ReleaseReport
-    is_whole: bool  # all of the chart was checked
+def find_causes(release: Release, history: History, in_manifest: Sequence[Finding], session: Session) -> CheckedChart:
+    """`in_manifest` are the faults of the stored manifest. One that a new render alone has is not deployed."""
+
+    def is_deployed(finding: Finding) -> bool:
+        if finding.category == "render":
+            return applies(finding, history, release.deployers)
+        alike = [fault for fault in in_manifest if fault.rule == finding.rule]
+        return any(accounts_for(alike, field) for field in finding.fields)
+
+    def suppress(_: Release, finding: Finding) -> Finding:
+        return finding if is_deployed(finding) else replace(finding, ignored="not as it is deployed")
+
+    # The deployer is inferred, so the chart is first judged for all of them.
+    judged, notes = release, []
+    if not session.options.deployers:
+        for_all = check_chart(replace(release, deployers=()), session, search=False)
+        findings = for_all.outcome.findings
+        notes = list(_about_other_deployers([found for found in findings if not is_deployed(found)], release))
+        if not any(map(is_deployed, findings)):
+            outcome = replace(for_all.outcome, release=release, findings=(), notes=tuple(notes), remedy=Remedy())
+            return replace(for_all, outcome=outcome)
+        if any(is_confirmed(finding, history) and not _bites(finding, release.deployers) for finding in findings):
+            judged, notes = for_all.outcome.release, []  # it moves, so it is not deployed in the way that it seems
+    checked = check_chart(judged, session, [suppress], search=session.options.fix)
+    outcome, remedy = checked.outcome, checked.outcome.remedy
+    suppressed = {finding.id for finding in outcome.findings if finding.ignored}
+    kept = tuple(finding for finding in outcome.findings if not finding.ignored)
+    remedy = remedy._replace(fix=remedy.fix and _without(remedy.fix, suppressed)) if kept else Remedy()
+    return replace(checked, outcome=replace(outcome, findings=kept, notes=(*outcome.notes, *notes), remedy=remedy))
 
 
-def find_causes(release: Release, history: History, session: Session, *, is_stored: bool) -> Causes:
-    deployers = tuple(session.options.deployers) or deployers_in_use(history)
-
-    def excuse(_: Release, finding: Finding) -> Finding:
-        return finding if applies(finding, history, deployers) else replace(finding, ignored="not as it is deployed")
-
-    checked = release_report_of(check_releases([release], session, [excuse])[0])
-    report = _without_excused(checked, deployers)
-    if not is_stored:
-        return Causes(report, not report.error)
-    report = replace(report, release=replace(report.release, path=None))  # the archive is gone after the run
-    if missing := some_of(missing_subcharts(history.latest)):
-        skipped = "the chart" if report.error else "the subcharts"
-        note = f"skipped {skipped}: Helm stores no subcharts ({missing}). Name the whole chart with --chart"
-        fix = report.fix and replace(
-            report.fix, complete=False, leaves=(*report.fix.leaves, "whatever moves in the subcharts"), alternatives=()
-        )
-        verdicts = {name: verdict for name, verdict in report.verdicts.items() if verdict != "stable"}
-        partial = replace(report, release=replace(report.release, deployers=()), error=None, verdicts=verdicts)
-        return Causes(replace(partial, fix=fix, notes=(*report.notes, note)), False)
-    if report.error:
-        reason = report.error.partition("\npass ")[0]  # `live` has no flags for values
-        note = f"skipped the chart, which does not render without the cluster: {reason}"
-        return Causes(replace(report, error=None, notes=(note,)), False)
-    return Causes(report, True)
+def _bites(finding: Finding, deployers: Sequence[str]) -> bool:
+    return any(finding.verdicts.get(name, "stable") != "stable" for name in deployers)
 
 
-def _without_excused(checked: ReleaseReport, deployers: tuple[str, ...]) -> ReleaseReport:
-    kept = tuple(finding for finding in checked.findings if not finding.ignored)
-    if checked.error:
-        return replace(checked, findings=kept)
-    notes = (*(checked.notes if kept else checked.release.notes), *_about_other_deployers(checked, deployers))
-    if not kept:
-        release = replace(checked.release, deployers=deployers)
-        return ReleaseReport(release=release, status="stable", verdicts=dict.fromkeys(deployers, "stable"), notes=notes)
-    excused = {finding.id for finding in checked.findings if finding.ignored}
-    fix = checked.fix
-    fix = fix and replace(fix, remaining=tuple(each for each in fix.remaining if each not in excused))
-    return replace(checked, findings=kept, fix=fix, notes=notes)
+def _without(fix: ValuesFix, suppressed: Collection[str]) -> ValuesFix:
+    return replace(
+        fix,
+        leaves=tuple(finding for finding in fix.leaves if finding.id not in suppressed),
+        alternatives=tuple(_without(other, suppressed) for other in fix.alternatives),
+    )
 
 
-def _about_other_deployers(checked: ReleaseReport, deployers: tuple[str, ...]) -> Iterator[str]:
-    excused = (finding for finding in checked.findings if finding.ignored and finding.category == "render")
-    unsettled = list(VERDICTS)[list(VERDICTS).index("once") + 1 :]
-    others = {name for finding in excused for name, verdict in finding.verdicts.items() if verdict in unsettled}
-    if others := others - set(deployers):
-        yield (
-            f"judged for {', '.join(deployers)}. Under {', '.join(sorted(others))} more would keep moving; "
-            "--deployer shows it"
-        )
+def _about_other_deployers(not_deployed: Sequence[Finding], release: Release) -> Iterator[str]:
+    unsettled = {
+        name
+        for finding in not_deployed
+        for name, verdict in finding.verdicts.items()
+        if finding.category == "render" and verdict not in ("stable", "once")
+    }
+    if others := sorted(unsettled - set(release.deployers)):
+        judged = ", ".join(release.deployers)
+        yield f"judged for {judged}. Under {', '.join(others)} more would keep moving; --deployer shows it"

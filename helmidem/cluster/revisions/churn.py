@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from helmidem import values
-from helmidem.cluster.access.objects import some_of
 from helmidem.cluster.access.storage import Revision
 from helmidem.cluster.revisions.history import MANY, History
 from helmidem.cluster.revisions.moved import with_movements
 from helmidem.manifests.compare import compare
 from helmidem.model import Finding, finding_id
 from helmidem.rules import RULES
+from helmidem.wording import some_of
 
 RULE = RULES["revision-churn"]
 
@@ -35,13 +35,13 @@ def revision_churn(history: History, causes: Sequence[Finding], whole_chart_chec
     if history.keeps_moving and (causes or not whole_chart_checked or not history.is_first_upgrade):
         moved = {spot: difference for movement in history.movements for spot, difference in movement.items()}
         return with_movements(finding, latest.render, moved.values(), latest.namespace)
-    if history.repeats_fast and not causes:
+    if history.repeats_fast and not causes and not history.keeps_failing:
         unchanged = "no field moves: each upgrade stores the same manifest again"
         return replace(finding, severity="warning", consequences=(*finding.consequences, unchanged))
     unchecked_loop = history.looks_like_pruned_loop and not whole_chart_checked
     if unchecked_loop or (causes and (history.repeats_fast or history.is_pruned)):
         fields = tuple(dict.fromkeys(field for cause in causes for field in cause.fields))
-        evidence = ("these are the fields that a new render changes; no stored revision shows it",) * bool(fields)
+        evidence = ("these are the fields that a new render changes; no stored revision shows it",) if fields else ()
         message = finding.message if history.repeats else f"upgraded again and again: {history.summary}"
         return replace(finding, message=message, fields=fields, consequences=(*evidence, *finding.consequences))
     return None
@@ -49,9 +49,9 @@ def revision_churn(history: History, causes: Sequence[Finding], whole_chart_chec
 
 def history_notes(history: History, is_churning: bool) -> Iterator[str]:
     latest = history.latest
-    if latest.status == "failed" or (latest.status.startswith("pending") and not is_churning):
-        yield f"revision {latest.number} is {latest.status}; `helm history` says more"
-    if is_churning:
+    if (latest.status == "failed" and not history.keeps_failing) or (latest.is_pending and not is_churning):
+        yield f"revision {latest.number} is {latest.status}; `{history.command}` says more"
+    if is_churning or history.keeps_failing:
         return
     if history.is_pruned:
         yield f"{history.summary}. To see whether more still come, add --watch 60"
@@ -85,7 +85,7 @@ def _swinging(finding: Finding, history: History) -> Finding:
     span = history.recent[-history.swings - 2 :]
     undone = any(revision.is_rollback for revision in span)
     advice = (
-        "An upgrade is rolled back and then tried again. `helm history` says why it fails; mend that."
+        f"An upgrade is rolled back and then tried again. `{history.command}` says why it fails; mend that."
         if undone
         else "Two deployers manage this release with different settings. Remove one, or make them agree."
     )

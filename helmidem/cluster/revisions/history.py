@@ -20,9 +20,12 @@ Upgrade = tuple[Revision, Revision]
 
 @dataclass(frozen=True)
 class History:
+    """The newest revisions of one release."""
+
     stored: Sequence[Revision]  # oldest first
     arrived: Sequence[Revision]  # since `stored` was read
     now: datetime
+    command: str = "helm history"  # shows it to the user
 
     @cached_property
     def recent(self) -> Sequence[Revision]:
@@ -31,6 +34,17 @@ class History:
     @property
     def latest(self) -> Revision:
         return self.recent[-1]
+
+    @cached_property
+    def failures(self) -> list[Revision]:
+        """The upgrades that have failed since the last one that went through, oldest first."""
+        ended = (revision for revision in reversed(self.recent) if not revision.is_pending)
+        upgrades = (revision for revision in ended if not revision.is_rollback)
+        return list(takewhile(lambda revision: revision.status == "failed", upgrades))[::-1]
+
+    @property
+    def keeps_failing(self) -> bool:
+        return len(self.failures) > 1
 
     @cached_property
     def repeats(self) -> list[Upgrade]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from helmidem.cluster.revisions.history import History
-from helmidem.deployers import worst
+from helmidem.deployers import DEPLOYERS, worst
 from helmidem.model import Finding
 
 _SHOWS_ONLY_AT_TIMES = ("clock", "map-order")
@@ -20,17 +20,17 @@ def deployers_in_use(history: History) -> tuple[str, ...]:
 
 
 def applies(finding: Finding, history: History, deployers: Sequence[str]) -> bool:
-    if finding.category != "render":
-        return False  # `live` looks for these in the stored manifest, which has the subcharts too
-    if _confirmed(finding, history):
+    """For a finding about fields that move."""
+    if is_confirmed(finding, history):
         return True
-    verdict = worst(finding.verdicts.get(name, "every-upgrade") for name in deployers)
+    verdict = worst(finding.verdicts.get(name, "stable") for name in deployers)
     if verdict == "stable" or (verdict == "once" and history.latest.number > 1):
         return False
-    return not (set(deployers) <= {"helm", "flux", "operator-plugins"} and _refuted(finding, history))
+    sees_only_real_upgrades = all(DEPLOYERS[name].always_has_lookup for name in deployers)
+    return not (sees_only_real_upgrades and _refuted(finding, history))
 
 
-def _confirmed(finding: Finding, history: History) -> bool:
+def is_confirmed(finding: Finding, history: History) -> bool:
     """The last upgrade changed all of its fields. One is not enough: a checksum follows every cause behind it."""
     if not (finding.fields and history.movements) or history.is_first_upgrade:
         return False

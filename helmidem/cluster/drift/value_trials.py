@@ -14,7 +14,7 @@ from helmidem.cluster.drift.wording import shown
 from helmidem.errors import HelmidemError
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import Spot, compare
-from helmidem.manifests.render import Render, Resource
+from helmidem.manifests.render import Render, Resource, ResourceKey
 from helmidem.model import Release, ValueInput, ValuePath
 from helmidem.session import Session
 
@@ -22,8 +22,8 @@ _CANDIDATES_PER_FIELD = 4
 _RENDERS = 24
 
 
-class Settings:
-    """Tries values on one release, and advises only those that change the field and nothing else."""
+class ValueTrials:
+    """Renders of one release with other values. Only a value that changes the field and nothing else is advised."""
 
     def __init__(self, session: Session, release: Release) -> None:
         self._session = session
@@ -45,6 +45,8 @@ class Settings:
         return path and f"Set the value {path} to null, and the chart leaves the field out (proven by rendering)."
 
     def _search(self, rendered: Resource, deviation: Deviation, setting: Any) -> str | None:
+        if not (self._release.path or self._release.remote):
+            return None
         try:
             candidates = list(self._candidates(deviation))
             moving = set(compare(self._baseline, self._render({}))) if candidates and self._renders_left else set()
@@ -72,14 +74,17 @@ class Settings:
             differences = compare(self._baseline, self._render(values.nest(path, setting)))
         except HelmidemError:
             return False
-        changed = [each for spot, each in differences.items() if spot not in moving and spot.change != "text"]
-        if len(changed) != 1 or not (after := changed[0].after) or after.key != rendered.key:
+        changed = [change for spot, change in differences.items() if spot not in moving and spot.change != "text"]
+        if len(changed) != 1 or not (after := changed[0].after) or self._identity(after) != self._identity(rendered):
             return False
         outcome = pointers.resolve(after.body, deviation.pointer)
         if not pointers.within(deviation.pointer, changed[0].spot.pointer):
             return False
         # A field that is rendered as null is not left out: Helm 3 would clear it on every upgrade.
         return outcome is pointers.MISSING if setting is None else bool(outcome == setting)
+
+    def _identity(self, resource: Resource) -> ResourceKey:
+        return resource.group, resource.kind, resource.namespace or self._release.namespace, resource.name
 
     @cached_property
     def _chart(self) -> Chart:

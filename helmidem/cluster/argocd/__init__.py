@@ -1,0 +1,1 @@
+"""Argo CD Applications, which leave no Helm release behind."""
