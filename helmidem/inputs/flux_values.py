@@ -104,7 +104,7 @@ def _put(tree: Any, steps: list[str | int], value: object) -> Any:
     if isinstance(step, int):
         tree = tree if isinstance(tree, list) else []
         if step >= len(tree):
-            tree = tree + [None] * (step + 1 - len(tree))
+            tree = [*tree, *(None for _ in range(len(tree), step + 1))]
         tree[step] = _put(tree[step], rest, value)
     else:
         tree = tree if isinstance(tree, dict) else {}

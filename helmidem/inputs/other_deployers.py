@@ -45,6 +45,7 @@ _SIGNS = (
     _Sign("a chart that Tanka vendors", r"^ *- chart:", name=r"chartfile\.yaml"),
     _Sign("an Ansible task", r"^ +chart_ref:", r"helm(_template)?:"),
     _Sign("a Pulumi program, which may deploy charts,", r"^runtime:", name=r"Pulumi\.ya?ml"),
+    _Sign("a Terragrunt unit that names Helm", r"(?is)\A(?:[^\n]*\n)*?[^#\n]*?helm", name=r"terragrunt\.hcl"),
     _Sign("a Tiltfile's chart", r"\bhelm(_resource|_remote)?\(", name="Tiltfile"),
     _Sign("a chart in Jsonnet or CUE", r"helm\.template\(|helm\.toolkit\.fluxcd\.io/|argoproj\.io/v1", name=_JSONNET),
     _Sign("a Helm command", r"""^[^#\n]*?(?<![\w/`'"-])(?i:helm)[)}]? (install|upgrade) +[^\s`'"]"""),

@@ -10,7 +10,7 @@ ARCHIVE_SUFFIXES = (".tgz", ".tar.gz")
 YAML_SUFFIXES = (".yaml", ".yml", ".yaml.gotmpl", ".yml.gotmpl")
 _TERRAFORM_SUFFIXES = (".tf", ".tf.json", ".tofu")
 _OTHER_SUFFIXES = (".jsonnet", ".libsonnet", ".cue", ".sh", ".mk", ".just", ".j2", ".tpl", ".tmpl", ".template")
-_OTHER_NAMES = ("Kustomization", "Tiltfile", "Makefile", "justfile", "Justfile")
+_OTHER_NAMES = ("Kustomization", "Tiltfile", "Makefile", "justfile", "Justfile", "terragrunt.hcl")
 _BESIDE_A_CHART = ("fleet.yaml", "fleet.yml")
 
 

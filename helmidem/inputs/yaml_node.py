@@ -94,7 +94,8 @@ class YamlNode:
         """A map, or a string of YAML, as a values file whose lines are those of the deployer's file."""
         if isinstance(self.value, str):
             is_block = isinstance(self.node, yaml.ScalarNode) and self.node.style == "|"
-            text = "\n" * (self.line - 1 + is_block) + self.value.removeprefix("\ufeff")
+            lines_above = self.line if is_block else self.line - 1
+            text = "\n" * lines_above + self.value.removeprefix("\ufeff")
         else:
             text = self._as_written() or "\n" * self.line + yamlio.dump(self.map)
         content = text.encode(errors="replace")
@@ -106,7 +107,7 @@ class YamlNode:
             return None
         start, end = self.node.start_mark, self.node.end_mark
         lines = files.read(self.file).decode("utf-8-sig", errors="replace").split("\n")
-        text = "\n".join([""] * start.line + lines[start.line : end.line] + [""])
+        text = "\n" * start.line + "".join(f"{line}\n" for line in lines[start.line : end.line])
         try:
             return text if yamlio.load(text) == self.value else None
         except HelmidemError:  # it uses an anchor from outside itself

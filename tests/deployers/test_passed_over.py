@@ -21,6 +21,7 @@ K3S = "apiVersion: helm.cattle.io/v1\nkind: HelmChart\nspec: {chart: a}"
         ("Makefile", "# helm install a b\nup:\n\t$(HELM) upgrade --install a ./b", 3, "Helm command"),
         (".argo/apps/a.yaml", "apiVersion: argoproj.io/v1alpha1\nkind: Application", 2, "hidden folder"),
         (".helm/Chart.yaml", "name: a", 1, "a chart in a hidden folder"),
+        ("terragrunt.hcl", '# helm\nterraform {\n  source = "../helm-release"\n}', 3, "Terragrunt"),
         ("Tiltfile", "k8s_yaml(helm('./a'))", 1, "Tiltfile"),
         ("app.yaml.j2", "apiVersion: argoproj.io/v1alpha1\nkind: Application", 1, "in a template"),
         ("set.yaml", "kind: ResourceSet\nspec:\n  r:\n  - apiVersion: helm.toolkit.fluxcd.io/v2", 4, "another object"),
