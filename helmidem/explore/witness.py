@@ -18,7 +18,7 @@ from helmidem.explore.trials import Trials
 from helmidem.manifests.compare import compare
 from helmidem.model import Finding
 
-_MOST_SUSPECTS = 6
+_MOST_SUSPECTS = 10
 
 
 class Shown(NamedTuple):
@@ -49,6 +49,7 @@ class Witnesses:
         whole = Sighting(finding, shown.group.scenario, shown.assessment)
         places = blamed_places(shown.assessment, finding)
         own = [goal for goal in shown.group.goals if goal.site and place_of(goal.site) in places]
+        together: Scenario | None = None
         for goal in self._distinct([*self._likeliest(own), *self._beside(finding, shown)]):
             if not (scenario := self.rendering(goal)):
                 continue
@@ -57,6 +58,10 @@ class Witnesses:
             seen = self._at_a_glance(whole, scenario) if goal in own and not shown.is_muddled else None
             if seen := seen or self._in_full(whole, scenario):
                 return seen
+            # Some findings take two features, as when both make an object of the same name.
+            together = (together.joined(scenario) or together) if together else scenario
+            if together.key != scenario.key and (seen := self._in_full(whole, together)):
+                return self._shrunk(seen)
         return self._shrunk(whole)
 
     def _likeliest(self, goals: Sequence[Goal]) -> list[Goal]:
@@ -74,9 +79,9 @@ class Witnesses:
             )
             sources += [mount.source + (file.path or "") for file in files for mount in file.mounts]
 
-        def distance(goal: Goal) -> tuple[bool, int]:
+        def distance(goal: Goal) -> tuple[bool, bool, int]:
             shared = max((_shared_start(goal.template, source) for source in sources), default=0)
-            return (finding.category == "cluster") != (goal.site is None), -shared
+            return goal.template not in sources, (finding.category == "cluster") != (goal.site is None), -shared
 
         return sorted(self._likeliest(shown.group.goals), key=distance)
 

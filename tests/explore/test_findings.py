@@ -35,6 +35,14 @@ def test_an_autoscaler_is_tried(tmp_path):
     assert sorted(finding["category"] for finding in release["findings"]) == ["cluster", "render"]
 
 
+def test_a_fault_that_takes_two_features_has_the_values_of_both(tmp_path):
+    files = {f"templates/{name}.yaml": behind(f".Values.{name}", "same") for name in ("one", "two")}
+    files["values.yaml"] = "one: false\ntwo: false\nother: false\n"
+    release = explored(tmp_path, {**files, "templates/other.yaml": behind(".Values.other", "other")})
+    (twice,) = (finding for finding in release["findings"] if finding["rule"] == "duplicate-object")
+    assert twice["reached_with"]["values"] == {"one": True, "two": True}
+
+
 def test_a_placeholder_is_not_blamed_on_the_chart(tmp_path):
     container = "{{ with .Values.limits }}resources: {{ toJson . }}{{ $unused := uuidv4 }}{{ end }}"
     files = {"values.yaml": "limits: {}\n", "templates/app.yaml": deployment(container=container)}
