@@ -28,7 +28,7 @@ def values_target(release: Release) -> ValuesTarget | None:
 def rules_target(release: Release) -> ValuesTarget | None:
     """The `spec` of the release's Application."""
     origin = release.origin
-    if not origin or not reader_of(release, "ignoreDifferences"):
+    if not origin or not reader_of("ignoreDifferences", release):
         return None
     target = ValuesTarget(origin.file, origin.line, ("spec",))
     if origin.kind != "Application" or (release.values_target and release.values_target.refusal):
