@@ -20,6 +20,8 @@ from helmidem.manifests.render import Render
 from helmidem.model import Finding, ValueInput
 from helmidem.model.remedy import TemplateAdvice
 
+_LONGEST_LINE = 2000  # a diff holds each changed line twice
+
 
 class WaysOut(NamedTuple):
     """What helps against a release's `cluster` findings."""
@@ -42,7 +44,8 @@ def ways_out(assessment: Assessment, findings: Sequence[Finding], *, search: boo
     diffs = {}  # one for each file, so that they apply in any order
     for file in {edit.file for edit in edits.values()}:
         patch = Patch(edits=tuple(edit for edit in edits.values() if edit.file == file))
-        diffs[file] = diff_of(changed_files(chart, patched(chart, [patch]))).decode(errors="surrogateescape")
+        diff = diff_of(changed_files(chart, patched(chart, [patch]))).decode(errors="surrogateescape")
+        diffs[file] = diff if max(map(len, diff.splitlines())) <= _LONGEST_LINE else None
     return WaysOut(chosen, {finding: TemplateAdvice((), diffs[edit.file]) for finding, edit in edits.items()})
 
 
