@@ -73,7 +73,7 @@ def by_argocd(cluster, mode, batches, folder):
     assert not synced[apps[0].name].error, synced
     play(cluster, mode)
     wait_for_argo_cds_view(cluster)
-    cluster.refresh(*(app for app in apps if not synced[app.name].error))
+    compared = cluster.refresh(*(app for app in apps if not synced[app.name].error))
     statuses = {app["metadata"]["name"]: app["status"] for app in cluster.objects("applications", "argocd")}
     outcomes = {}
     for batch in batches:
@@ -81,7 +81,7 @@ def by_argocd(cluster, mode, batches, folder):
         differing = {
             (row["kind"], row.get("namespace", ""), row["name"]) for row in rows if row.get("status") != "Synced"
         }
-        refused = synced[batch.name].error
+        refused = synced[batch.name].error or compared[batch.name].error
         outcomes |= dict.fromkeys(batch.objects, "refused") if refused else batch.outcomes(differing)
     cluster.kubectl("delete", "applications", "-n", "argocd", *(app.name for app in apps))
     return outcomes

@@ -30,8 +30,8 @@ class Effects(NamedTuple):
 
 
 VALUE_OVER_WRITER = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _WRITTEN, "conflict", drifts=True)
-EMPTY_OVER_WRITER = Effects(_DIFFERS, _OK, _DIFFERS, _WRITTEN, "conflict", drifts=True)
-INVALID_OVER_WRITER = Effects(_DIFFERS, _DIFFERS, _DIFFERS, "fails", "fails", drifts=True)
+EMPTY_OVER_WRITER = Effects(_DIFFERS, _OK, _OK, _WRITTEN, "conflict", drifts=True)
+INVALID_OVER_WRITER = Effects(_DIFFERS, _DIFFERS, "fails", "fails", "fails", drifts=True)
 NO_RULES = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _OK, "conflict", drifts=True)
 DELETED = Effects(_DIFFERS, _DIFFERS, _DIFFERS, _WRITTEN, _WRITTEN, drifts=True)
 OBJECT_TWICE = Effects(helm3="fails", helm4=_WRITTEN)
