@@ -59,7 +59,8 @@ def live(
     Exits with 0 if nothing is at or above --fail-on, 1 for findings, and 2 if the release could not be read.
     """
     # Imported here, so that `helmidem --help` does not pay for it.
-    from helmidem.cluster.access.kubectl import Access, connect
+    from helmidem.cluster.access.connection import Access
+    from helmidem.cluster.access.kubectl import connect
     from helmidem.cluster.inquiry import Inquiry
     from helmidem.cluster.survey import all_releases, one_release
 

@@ -53,18 +53,16 @@ def combined(
 def _in_the_cluster(
     fix: ValuesFix, symptoms: Sequence[Finding], causes: Sequence[Finding], unchecked: tuple[str, ...]
 ) -> ValuesFix:
-    """It also stops a symptom, if it stops a cause for each field of that."""
-    stopped = [cause for cause in causes if cause.id in fix.stops]
-    left = [cause for cause in causes if cause.id not in fix.stops and not cause.ignored]
-    cured = {
+    """A symptom with a cause for each of its fields goes with those causes, so only they can remain."""
+    standing = [cause for cause in causes if not cause.ignored]
+    explained = {
         symptom.id
         for symptom in symptoms
-        if symptom.fields
-        and all(accounts_for(stopped, field) and not accounts_for(left, field) for field in symptom.fields)
+        if symptom.fields and all(accounts_for(standing, field) for field in symptom.fields)
     }
     return replace(
         fix,
-        stops=fix.stops | cured,
+        stops=fix.stops | explained,
         unchecked=(*fix.unchecked, *unchecked),
         alternatives=tuple(_in_the_cluster(other, symptoms, causes, unchecked) for other in fix.alternatives),
     )

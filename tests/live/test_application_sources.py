@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 from helmidem import values
-from helmidem.cluster.access.kubectl import Access, connect
+from helmidem.cluster.access.connection import Access
+from helmidem.cluster.access.kubectl import connect
 from helmidem.cluster.argocd.application import Application
 from helmidem.cluster.argocd.sources import releases_of
 from helmidem.errors import HelmidemError

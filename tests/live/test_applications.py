@@ -24,6 +24,7 @@ REFUSED = {"templates/refused.yaml": manifest("ConfigMap", "refused", **{"{{ .Va
 HIDING = {"kind": "Secret", "jsonPointers": ["/data", "/stringData"]}
 CASES = {
     "render": (RANDOM, {}),
+    "renamed": ({"templates/id.yaml": manifest("ConfigMap", "id-{{ randNumeric 9 }}", mode="fast")}, {}),
     "server": (MISPLACED, {}),
     "writer": (PLAIN, {}),
     "writer-ssa": (PLAIN, {"sync_options": ["ServerSideApply=true"]}),
@@ -114,6 +115,8 @@ def test_another_writer_is_the_cause(fleet, case):
 
 def test_without_the_chart_the_cluster_still_tells_whose_doing_it_is(fleet, survey):
     causes = {"render": "probably the render", "server": "the server", "writer": "another writer"}
+    (new_name,) = listed(survey["renamed"]).values()
+    assert new_name.startswith("probably the render")
     for case, cause in causes.items():
         assert list(listed(survey[case])) == fleet.seen[f"live-{case}"].out_of_sync
         assert all(detail.startswith(cause) for detail in listed(survey[case]).values())

@@ -4,16 +4,14 @@ import json
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from helmidem import limits
+from helmidem.cluster.access.connection import Access, environment_for, find_kubectl, flags_for
 from helmidem.errors import HelmidemError, LimitError, ProgramError
-from helmidem.helm.install import cache_folder, install
 from helmidem.helm.program import Helm
 from helmidem.logins import without_login
 from helmidem.manifests.render import Resource
@@ -21,29 +19,12 @@ from helmidem.model import DEFAULT_NAMESPACE, Options
 from helmidem.session import open_session
 from helmidem.values import dig
 
-PINNED_VERSION = "1.34.3"
 _FIRST_ANSWER_SECONDS = 10.0
 _AT_ONCE = 64  # watches only wait, and must all be open at the same time
-# Helm hands its connection flags to a plugin as these variables.
-_HELM_SETTINGS = {
-    "HELM_KUBECONTEXT": "--context",
-    "HELM_KUBEAPISERVER": "--server",
-    "HELM_KUBECAFILE": "--certificate-authority",
-    "HELM_KUBETLS_SERVER_NAME": "--tls-server-name",
-    "HELM_KUBEASUSER": "--as",
-}
 
 
 class Forbidden(ProgramError):
     """The user lacks a permission; the message names it."""
-
-
-class Access(NamedTuple):
-    """Each field is the flag of the same name. Helm's variables, and then the kubeconfig, stand in for None."""
-
-    kubeconfig: str | None = None
-    kube_context: str | None = None
-    namespace: str | None = None
 
 
 class Kubectl:
@@ -52,8 +33,8 @@ class Kubectl:
     def __init__(self, helm: Helm, access: Access) -> None:
         self._runner = helm.runner
         self._access = access
-        self._env = _environment(access, helm)
-        self._command = [_find_kubectl(), *_flags(access)]
+        self._env = environment_for(access, helm)
+        self._command = [find_kubectl(), *flags_for(access)]
         self._served: dict[str, list[dict[str, Any]]] = {}
 
     def _run(self, *arguments: str, given: Any = None, timeout: float | None = None) -> str:
@@ -179,37 +160,6 @@ def connect(access: Access, options: Options) -> Iterator[Kubectl]:
         kubectl = Kubectl(session.helm, access)
         _ = kubectl.server_version
         yield kubectl
-
-
-def _find_kubectl() -> str:
-    if found := shutil.which("kubectl"):
-        return found
-    try:
-        folder = install(f"kubernetes-client={PINNED_VERSION}", cache_folder() / f"kubectl-{PINNED_VERSION}")
-    except HelmidemError as error:
-        raise HelmidemError(f"no kubectl to be had: {error}. Put one on PATH") from None
-    return str(folder / "kubectl")
-
-
-def _flags(access: Access) -> Iterator[str]:
-    settings = {**os.environ, **({"HELM_KUBECONTEXT": access.kube_context} if access.kube_context else {})}
-    yield from (f"{flag}={settings[name]}" for name, flag in _HELM_SETTINGS.items() if settings.get(name))
-    yield from (f"--as-group={group}" for group in settings.get("HELM_KUBEASGROUPS", "").split(",") if group)
-    if settings.get("HELM_KUBEINSECURE_SKIP_TLS_VERIFY") == "true":
-        yield "--insecure-skip-tls-verify"
-    if settings.get("HELM_KUBETOKEN"):
-        yield "--user=helmidem-token"
-
-
-def _environment(access: Access, helm: Helm) -> dict[str, str]:
-    if access.kubeconfig and not Path(access.kubeconfig).is_file():
-        raise HelmidemError(f"the kubeconfig {access.kubeconfig} is not a file")
-    kubeconfig = access.kubeconfig or os.environ.get("KUBECONFIG", "")
-    if token := os.environ.get("HELM_KUBETOKEN"):
-        login = helm.new_folder() / "kubeconfig"  # as a flag, every user of the machine could read the token
-        login.write_text(json.dumps({"users": [{"name": "helmidem-token", "user": {"token": token}}]}))
-        kubeconfig = os.pathsep.join([str(login), kubeconfig or str(Path.home() / ".kube" / "config")])
-    return {"KUBECONFIG": kubeconfig}
 
 
 def _parsed(output: str) -> dict[str, Any]:

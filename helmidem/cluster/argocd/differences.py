@@ -25,6 +25,7 @@ class Difference(NamedTuple):
     managed: Managed
     was_edited: bool = False  # with kubectl
     is_as_applied: bool = False  # the cluster holds all that the last sync sent
+    is_renamed: bool = False  # it is missing, and one of its kind is left over
 
 
 class Examined(NamedTuple):
@@ -59,8 +60,13 @@ def examine(
         chart.outcome.findings if chart.assessment else _faults_sent(list(pairs.values()), differing, chart, inquiry)
     )
     drift = drift_in(list(disputes.values()), [*in_chart, *claims], chart, inquiry.kubectl, inquiry.session)
+    left_over = {row.identity.kind for row in pairs if row.is_left_over}
     differences = [
-        _difference(row, disputes.get(pairs[row]) if row in pairs else None) for row in managed if row.is_out_of_sync
+        _difference(row, disputes.get(pairs[row]))
+        if row in pairs
+        else Difference(row, is_renamed=row.identity.kind in left_over)
+        for row in managed
+        if row.is_out_of_sync
     ]
     return Examined(differences, drift, [*observed.notes, *unlisted])
 

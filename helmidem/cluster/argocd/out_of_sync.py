@@ -71,6 +71,8 @@ def _why_it_passes(difference: Difference, application: Application) -> str | No
 def _guess(difference: Difference, is_chart_checked: bool) -> str:
     if difference.is_as_applied and not is_chart_checked:
         return "probably the render: the cluster holds what the last sync sent"
+    if difference.is_renamed and not is_chart_checked:
+        return "probably the render: it takes the place of one with another name"
     return "cause not found"
 
 

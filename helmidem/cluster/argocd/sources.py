@@ -40,7 +40,7 @@ class _KnownCheckouts(Checkouts):
         try:
             root = super().find(url, revision, path, _IN_NO_CHECKOUT).root
         except HelmidemError:
-            where = f"{path.removesuffix('/Chart.yaml')} is in {without_login(url)}, which is never cloned"
+            where = f"`{path.removesuffix('/Chart.yaml')}` is in {without_login(url)}, which is never cloned"
             raise HelmidemError(f"{where}. Run this in a checkout of it, or name the chart with --chart") from None
         return LocalCopy(root, (f"{without_login(url)} was read from the working tree, whatever commit is deployed",))
 
