@@ -139,6 +139,7 @@ def _before_deploying(fix: Fix, script: str | None) -> Iterator[str]:
     elif fix.keep:
         yield "if it is installed, keep its current values before you deploy this (--script FILE writes the steps):"
         yield from (indent(command, "  ") for command in fix.keep)
+    yield from (f"caution: {caution}" for caution in fix.cautions)
 
 
 def _shown_fix(edit: ReleaseEdit) -> Fix | None:
