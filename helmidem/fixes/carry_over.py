@@ -61,14 +61,15 @@ class _Planner:
                 kept.append(field)
             else:
                 lost.append(field)
-        refused = (self._field(move.resource, move.spot.pointer) for move in self._stopped if is_refused(move))
+        changes = (*self._stopped, *self._effect.differences.values())
+        refused = (self._field(change.resource, change.spot.pointer) for change in changes if is_refused(change))
         return CarryOver(
             secrets=tuple(secrets),
             values=tuple(current),
             kept=tuple(kept),
             lost=tuple(lost),
             certificates=tuple(_first_to_expire(carried)),
-            refused=tuple(refused),
+            refused=tuple(dict.fromkeys(refused)),
         )
 
     def _current_value(self, setting: Setting) -> CurrentValue | None:

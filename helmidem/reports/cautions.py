@@ -26,8 +26,8 @@ def cautions(fix: ValuesFix, release: Release, *, is_deployed: bool) -> Iterator
         )
     if refused := list(dict.fromkeys(f"{field.kind}/{field.name}" for field in carry_over.refused)):
         yield (
-            f"the values set an immutable part of {some_of(refused)}: an installed release must keep its current "
-            "value there, or you must delete the object before the upgrade"
+            f"the values set an immutable part of {some_of(refused)}: unless an installed release can keep its "
+            "current value there, delete the object before the upgrade, which makes it anew"
         )
     if fix.lasting_jobs:
         yield (

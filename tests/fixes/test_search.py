@@ -125,8 +125,17 @@ def test_a_password_that_goes_in_as_a_hash_is_one(tmp_path):
 def test_a_value_is_a_fix_in_an_immutable_field_too(text, tmp_path):
     report = searched(tmp_path, "id: ''", "{{ $id := .Values.id | default (randAlpha 9) }}\n" + text)
     assert list(complete(report)) == ["id"]
-    assert any("must keep its current value there" in caution for caution in report.fix.cautions)
+    assert any("delete the object before the upgrade" in caution for caution in report.fix.cautions)
     assert "jsonpath={.spec." in report.fix.keep[0]
+
+
+def test_a_job_that_gets_another_secret_must_be_deleted_first(tmp_path):
+    job = (
+        "apiVersion: batch/v1\nkind: Job\nmetadata: {name: init}\nspec: {template: {spec: {containers: "
+        '[{name: a, envFrom: [{secretRef: {name: {{ .Values.existingSecret | default "db" }} } }] }] } } }'
+    )
+    fix = searched(tmp_path, "existingSecret: ''", unless(".Values.existingSecret", DRAWN) + job).fix
+    assert any("an immutable part of Job/init" in caution for caution in fix.cautions)
 
 
 def test_a_placeholder_in_a_name_or_a_label_is_valid_there(tmp_path):
