@@ -21,7 +21,7 @@ from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import HelmView
 from helmidem.templates.volatile import FUNCTIONS
 
-FAR_REVISION = 1000
+FAR_REVISION = 840  # a multiple of most small numbers, and one more than a prime: no `mod` takes it for 1
 _CLOCK_AHEAD = ((500 * 24 + 5) * 60 + 21) * 60 + 31  # seconds: every part of a date differs, the weekday too
 _CLOCK_WINDOW = 2 * 3600
 

@@ -53,9 +53,11 @@ class Site:
         if not (is_small or (self.volatile.kind == "clock" and _PART_OF_A_DATE.search(step.body))):
             return False
         users = [other for other in self.call.source.steps for name in step.pipeline.variables if name in other.body]
-        if any(_COMPARES.search(user.body) for user in (step, *users)):
+        takers = (step, *users, self.entry.step)
+        if any(_COMPARES.search(taker.body) for taker in takers):
             return True
-        return is_small and not any("default" in user.body for user in (step, *users, self.entry.step))
+        is_handed_on = is_small or step.define is not None  # what becomes of a helper's output cannot be read here
+        return is_handed_on and not any("default" in taker.body for taker in takers)
 
     @property
     def entry(self) -> Mention:

@@ -61,6 +61,7 @@ class File:
         seen.add(id(node))
         if isinstance(node, yaml.MappingNode):
             for key, child in node.value:
+                yield from self._scalars(key, path, seen)
                 yield from self._scalars(child, (*path, str(key.value)), seen)
         elif isinstance(node, yaml.SequenceNode):
             for child in node.value:

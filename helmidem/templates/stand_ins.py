@@ -140,16 +140,16 @@ PERIODS = {
 
 @cache
 def instant(draw: int) -> datetime:
-    """Near the real time, as charts compare with it. Draw 0 is far from the end of any unit; 1 differs in all."""
+    """Near the real time, as charts compare with it. Draw 0 is in this month, and 1 differs from it in every unit."""
     now = datetime.now(UTC)
     if draw == FRESH:
         return now
-    first = datetime(now.year + (now.month > 8), min(now.month, 8), 10, 10, 10, 10, 111111, UTC)
+    first = datetime(now.year, now.month, 10, 10, 10, 10, 111111, UTC)
     if draw in SWEEP:
         step = SWEEP.index(draw)
         day = first.replace(first.year + 1, step % 12 + 1, 1 + 21 * (step // 12), step, step * 5 % 60)
         return day + timedelta(days=(step - day.weekday()) % 7)
-    later = first.replace(first.year + 1, first.month + 3, 21, 15, 31, 41, 777777)
+    later = first.replace(first.year + 1 + (first.month > 9), (first.month + 2) % 12 + 1, 21, 15, 31, 41, 777777)
     return first if draw == 0 else later + timedelta(days=later.weekday() == first.weekday())
 
 

@@ -2,6 +2,7 @@
 
 import random
 import threading
+from datetime import date, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -89,6 +90,10 @@ TRACED = {
     "a range over .Release": (holding("{{ $all | quote }}", '{{ $all := "" }}{{ range $value := .Release }}{{ $all = print $all $value }}{{ end }}'), A1),
     "one index in seven": (holding('{{ index (list "a" "a" "b" "a" "a" "a" "a") (randInt 0 7) }}'), A6),
     "one character of a UUID": (holding("{{ uuidv4 | trunc 1 | quote }}"), A6),
+    "a weekday from a helper": (holding('{{ eq (include "day" .) "Sunday" | quote }}') | helper("day", '{{ now | date "Monday" }}'), HELPER),
+    "a key of the values": (holding("{{ range $key, $_ := .Values.m }}{{ tpl $key $ }}{{ end }}") | {"values.yaml": "m: {'a{{ now.Unix }}': 1}"}, ("values.yaml", 1)),
+    "the revision, plucked, modulo 3": (holding('{{ mod (pluck "Revision" .Release | first) 3 | quote }}'), A6),
+    "any node": (holding('"{{ if (lookup "v1" "Node" "" "").items }}{{ randAlpha 8 }}{{ end }}"'), A6),
     "the date of a string": (holding('{{ date "2006-01-02" "now" | quote }}'), A6),
     "a nil-safe .Release": (
         holding(f'x{{{{ include "h" . }}}}{REVISION}') | helper("h", "{{ $it := (.root).Release | default .Release }}{{ $it.Name }}"),
@@ -117,6 +122,12 @@ def test_an_api_that_the_install_brings_changes_the_first_upgrade(tmp_path):
     asking = holding('"{{ .Capabilities.APIVersions.Has "example.com/v1" }}"')
     release = made(tmp_path, asking | {"templates/crd.yaml": CRD})
     assert (causes(release), release["verdicts"]["helm"]) == ([(".APIVersions.Has", *A6)], "once")
+
+
+def test_a_date_some_months_ahead_is_traced_to_the_clock(tmp_path):
+    soon = date.today() + timedelta(days=150)
+    release = made(tmp_path, holding(f'{{{{ (now).After (toDate "2006-01-02" "{soon}") | quote }}}}'))
+    assert (causes(release), release["verdicts"]["argocd"]) == ([("now", *A6)], "out-of-sync")
 
 
 def test_a_late_revision_is_not_stable(tmp_path):

@@ -80,7 +80,7 @@ def test_the_verdicts_and_the_fix_are_those_of_check(site):
 
 
 @pytest.mark.parametrize("in_subchart", [False, True])
-def test_a_fault_that_both_the_manifest_and_the_cluster_show_is_told_once(site, in_subchart):
+def test_a_fault_that_both_the_manifest_and_the_cluster_show_has_both_rules(site, in_subchart):
     files = WEB | {"templates/autoscaler.yaml": AUTOSCALER}
     if in_subchart:
         files = {f"charts/inner/{name}": text for name, text in files.items()}
@@ -88,8 +88,8 @@ def test_a_fault_that_both_the_manifest_and_the_cluster_show_is_told_once(site, 
     site.deploy(site.chart(files))
     site.kubectl("patch", "deployment", "web", "--field-manager=scaler", "--patch", '{"spec": {"replicas": 5}}')
     release = site.live("web", "--no-fix", status=1)
-    assert (rules(release), release["verdicts"]) == (["autoscaled-replicas"], {"helm": "fails"})
-    (finding,) = release["findings"]
+    assert (rules(release), release["verdicts"]) == (["autoscaled-replicas", "field-conflict"], {"helm": "fails"})
+    finding, _ = release["findings"]
     assert finding["consequences"][-1] == "seen in Deployment/web: scaler changes 2 to 5"
     assert (finding["cause"] is None) == in_subchart
 

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from helmidem import Options
 from helmidem.fixes.templates.whole_chart import patch_chart
@@ -149,13 +151,48 @@ def test_a_guard_that_quotes_only_a_new_password(tmp_path):
     assert patch(chart(tmp_path / "app", files)).verdicts["helm"] == "stable"
 
 
-def test_two_passwords_from_one_helper_stay_different(tmp_path):
+@pytest.mark.parametrize(
+    "later",
+    [
+        '{{ $client := genSignedCert "client" nil nil 365 $ca }}  client.crt: {{ $client.Cert | b64enc }}',
+        "  both: {{ toJson $pair | b64enc }}",
+    ],
+    ids=["signed-by-a-lost-ca", "another-pair"],
+)
+def test_no_guard_for_a_pair_that_other_values_use_whole(later, tmp_path):
+    text = f"{PAIR}{{{{ if .Values.more }}}}\n{later}\n{{{{ end }}}}"
+    assert patch(chart(tmp_path / "app", {"templates/a.yaml": text})).files == ()
+
+
+def test_a_certificate_is_made_anew_when_the_users_key_changes(tmp_path):
+    text = PAIR.replace('genCA "ca" 365', 'genCAWithKey "ca" 365 .Values.key')
+    key = ec.generate_private_key(ec.SECP256R1()).private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    path = chart(tmp_path / "app", {"templates/a.yaml": text, "values.yaml": json.dumps({"key": key.decode()})})
+    assert patch(path).verdicts["helm"] == "stable"
+    assert (path / "templates/a.yaml").read_text().count('"inputs" (list .Values.key)') == 2
+
+
+def test_no_existing_secret_where_another_spelling_of_its_name_would_dangle(tmp_path):
+    other = deployment("worker", container='envFrom: [{secretRef: {name: {{ printf "%s-tls" .Release.Name }} }}]')
+    files = {"templates/tls.yaml": PAIR, "templates/app.yaml": deployment(container=MOUNT)}
+    path = chart(
+        tmp_path / "app", files | {"templates/worker.yaml": f"{{{{ if .Values.worker }}}}\n{other}{{{{ end }}}}"}
+    )
+    result = patch(path)
+    assert (result.verdicts["helm"], result.fix) == ("stable", None)
+
+
+@pytest.mark.parametrize("length", ["9", "(int (.Values.length | default 9))"])
+def test_two_passwords_from_one_helper_stay_different(length, tmp_path):
     secret = manifest("Secret", "db", root='{{ include "pw" . }}', user='{{ include "pw" . }}')
     path = chart(
         tmp_path / "app",
-        {"templates/a.yaml": secret, "templates/_h.tpl": '{{ define "pw" }}{{ randAlpha 9 }}{{ end }}'},
+        {
+            "templates/a.yaml": secret,
+            "templates/_h.tpl": f'{{{{ define "pw" }}}}{{{{ randAlpha {length} }}}}{{{{ end }}}}',
+        },
     )
-    assert patch(path).verdicts["helm"] == "stable"
+    assert patch(path).verdicts["helm"] == ("stable" if length == "9" else "every-upgrade")
     assert len(set(objects(template(path))["Secret", "db"]["stringData"].values())) == 2
 
 

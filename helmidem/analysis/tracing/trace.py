@@ -90,10 +90,13 @@ def _shows_its_cause(move: Move) -> bool:
 def period(renderer: Renderer, sites: list[Site], spots: list[Spot]) -> str | None:
     """How long the clock must run before these sites move any of these spots; None if they move only at times."""
     base = renderer.pins(RenderConditions(0))
+    start = stand_ins.instant(0)
     for unit, span in stand_ins.PERIODS.items():
+        # Backwards where forwards would also turn the year.
+        moment = start + span if (start + span).year == start.year else start - span
         pins = list(base)
         for site in sites:
-            pins[site.index] = stand_ins.clock_pin(site, stand_ins.instant(0) + span)
+            pins[site.index] = stand_ins.clock_pin(site, moment)
         moved = Spots(compare(*(trial.render for trial in renderer.run_all([base, tuple(pins)]))))
         if any(moved.like(spot) for spot in spots):
             return unit

@@ -7,6 +7,7 @@ from helmidem.model import Release
 from helmidem.templates.key_pairs import certificate_and_key
 
 _NAMESPACES = ("default", "kube-node-lease", "kube-public", "kube-system")
+_CLUSTER_ROLES = ("admin", "cluster-admin", "edit", "view")
 
 
 def in_every_cluster(release: Release) -> Iterator[dict[str, Any]]:
@@ -16,6 +17,9 @@ def in_every_cluster(release: Release) -> Iterator[dict[str, Any]]:
         yield _object("ServiceAccount", {"name": "default", "namespace": name})
         root = {"ca.crt": certificate_and_key(-1, 0).certificate}
         yield _object("ConfigMap", {"name": "kube-root-ca.crt", "namespace": name}, data=root)
+    for name in _CLUSTER_ROLES:
+        yield {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": name}}
+    yield _object("Node", {"name": "node", "labels": {"kubernetes.io/hostname": "node", "kubernetes.io/os": "linux"}})
     spec = {"type": "ClusterIP", "clusterIP": "10.96.0.1", "ports": [{"name": "https", "port": 443}]}
     yield _object("Service", {"name": "kubernetes", "namespace": "default"}, spec=spec)
 

@@ -34,7 +34,7 @@ class Drift(NamedTuple):
 def drift_in(
     disputes: Sequence[Disputes], known: Sequence[Finding], chart: CheckedChart, kubectl: Kubectl, session: Session
 ) -> Drift:
-    """A field that one of the `known` findings has gets no second one."""
+    """In an Application, a field that one of the `known` findings has gets no second one."""
     release = chart.outcome.release
     trials = ValueTrials(session, release)
     new = [dispute.only(partial(_is_new, known, dispute)) for dispute in disputes]
@@ -53,9 +53,8 @@ def drift_in(
 
 
 def _is_new(known: Sequence[Finding], dispute: Disputes, pointer: str) -> bool:
-    # A stored manifest holds what was really rendered, so there a field that moves can be overruled as well.
-    same = (finding for finding in known if finding.category == "cluster" or dispute.by_argo_cd)
-    return not any(is_about(finding, dispute.deployed.rendered, pointer) for finding in same)
+    # Programs look for `field-conflict` and `mutated-by-cluster`, so a Helm release has them beside the chart's fault.
+    return not (dispute.by_argo_cd and any(is_about(finding, dispute.deployed.rendered, pointer) for finding in known))
 
 
 def _with_evidence(finding: Finding, disputes: Sequence[Disputes]) -> Finding:

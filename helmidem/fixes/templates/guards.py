@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from helmidem.analysis.assess import Assessment
@@ -18,10 +17,10 @@ from helmidem.manifests.compare import Difference
 from helmidem.manifests.describe import is_checksum
 from helmidem.templates import reads, syntax
 from helmidem.templates.sites import Mention, Site
+from helmidem.templates.syntax import Step
 
 READ_IT_BACK = "read it back with lookup, which keeps it under Helm and Flux but not under Argo CD"
 _CHANGES_ONCE = "what the chart's Secrets do not hold as it is goes into a new Secret, and changes one last time"
-_NEVER_RENEWED = "a kept certificate is not renewed, nor changed with its hosts: delete its Secret to get a new one"
 _SALTED = ("bcrypt", "htpasswd", "ciphertext")
 
 
@@ -31,14 +30,6 @@ class Guard(NamedTuple):
     span: Span
     command: str
     needs: Patch
-
-
-class _Read(NamedTuple):
-    """A place where a template takes the certificate or the key out of a generated pair."""
-
-    span: Span
-    store_key: str
-    home: Home | None
 
 
 class Guards:
@@ -52,7 +43,7 @@ class Guards:
         self._pins = self._renderer.pins(RenderConditions())
 
     def for_text(self, site: Site) -> Guard | None:
-        mention = self._owner(site)
+        mention = self.owner(site)
         span = mention and spans.command_of(mention)
         if not (mention and span) or self._takes_values(mention, site):
             return None
@@ -61,7 +52,7 @@ class Guards:
             span, home = found
             command = helpers.including(chart, "keep", {**home.arguments, "new": span.operand})
             return Guard(span, command, Patch((READ_IT_BACK,), new_files=(helpers.keep_helper(chart),)))
-        arguments = {"key": json.dumps(_store_key(mention)), "new": span.operand}
+        arguments = {"key": json.dumps(store_key(mention)), "new": span.operand}
         if site.volatile.stand_in in _SALTED:
             if mention != site.call or span.start != mention.operand.start:
                 return None
@@ -71,44 +62,20 @@ class Guards:
         if lazy := spans.lazy_default(span):
             span, given = lazy
             command = f"or {given} ({command})"
-        return Guard(span, command, _with_store(chart))
+        return Guard(span, command, with_store(chart))
 
     def once_a_render(self, site: Site) -> list[Patch]:
         """For a text that is read back already, and that a checksum draws a second time on the install."""
-        mention = self._owner(site)
+        mention = self.owner(site)
         if not (mention and (span := spans.command_of(mention))) or helpers.is_called_in(mention):
             return []
         chart = mention.source.file.chart
-        command = helpers.including(chart, "once", {"key": json.dumps(_store_key(mention)), "new": span.operand})
+        command = helpers.including(chart, "once", {"key": json.dumps(store_key(mention)), "new": span.operand})
         advice = "draw it once a render, so that the install's checksum is that of its Secret"
         patch = Patch((advice,), (span.replaced_by(command),), (helpers.once_helper(chart),))
         if quoting := spans.quoting_of_base64(mention):
             return [patch, patch + Patch(("and write it without quotes, as it is when it is read back",), (quoting,))]
         return [patch]
-
-    def for_certificates(self, site: Site) -> Patch | None:
-        """One patch for all the certificates of a template, since none may be kept without its key and its CA."""
-        call = site.call
-        family = [
-            other
-            for other in self._renderer.sites
-            if other.volatile.rule == site.volatile.rule
-            and (other.call.source, other.call.step.define) == (call.source, call.step.define)
-        ]
-        moving = [other for other in family if self._moves(other)]
-        if not is_editable(call.source.file) or any(self._owner(other) != other.call for other in moving):
-            return None
-        found = [list(self._reads_of(other)) for other in moving]
-        if not all(found):
-            return None
-        every_read, chart = [read for own in found for read in own], call.source.file.chart
-        at_home = all(read.home for read in every_read)
-        edits = []
-        for read in every_read:
-            place = read.home.arguments if at_home and read.home else {"key": json.dumps(read.store_key)}
-            edits.append(read.span.replaced_by(helpers.including(chart, "keep", {**place, "new": read.span.text})))
-        needs = Patch((READ_IT_BACK,), new_files=(helpers.keep_helper(chart),)) if at_home else _with_store(chart)
-        return needs + Patch(edits=tuple(edits), cautions=(_NEVER_RENEWED,))
 
     def unless_it_is_read_back(self, culprit: Culprit) -> Patch | None:
         """A chart that demands its passwords on an upgrade need do so only where it cannot read its Secret."""
@@ -130,10 +97,10 @@ class Guards:
         )
         return Patch(("refuse the upgrade only where lookup cannot read the Secret back",), (edit,))
 
-    def _moves(self, site: Site) -> list[Difference]:
+    def moves(self, site: Site) -> list[Difference]:
         return [move.difference for move in self._observed.offline.values() if site in move.sites]
 
-    def _owner(self, site: Site) -> Mention | None:
+    def owner(self, site: Site) -> Mention | None:
         """The place that stands for this one text: the call or, in a helper that serves several, the include."""
         routes = reads.routes(site, self._renderer.instrumented.call_index)
         tests = (test for route in routes for place in route.outwards() for test, _ in place.step.conditions())
@@ -143,14 +110,14 @@ class Guards:
         return owner if is_editable(owner.source.file) else None
 
     def _serves_one_text(self, site: Site) -> bool:
-        """Such a helper is given nothing but the root context, and is used once or reads a value of its own."""
+        """Such a helper is given only the root context, and is used once or prints a value in the call's place."""
         ways = [other for other in self._renderer.sites if other.call == site.call and other.via]
         routes = [route for way in ways for route in reads.routes(way, self._renderer.instrumented.call_index)]
         frames = [place.frame for route in routes for place in route.outwards() if place.frame]
         given = {word.text for frame in frames for word in frame.argument.operands()}
         if site.call.source.file.chart.is_library or not given <= {".", "$"}:
             return False
-        if any(".Values" in place.step.body for place in routes[0].neighbours()):
+        if any(_prints_a_value(place.step, site.call) for place in routes[0].neighbours()):
             return True
         return len([route for route in routes if not any("sum" in place.step.body for place in route.outwards())]) == 1
 
@@ -167,12 +134,12 @@ class Guards:
     def _home_for(self, site: Site, span: Span) -> tuple[Span, Home] | None:
         """A key that holds the span's result as it is or, failing that, the result of the span's whole action."""
         marks = self._pins[site.index].marks
-        for difference in self._moves(site):
+        for difference in self.moves(site):
             text = stored_text(difference)
             home = home_of(difference, self._assessment.templates) if text else None
             if not (text and home):
                 continue
-            if any(_is_drawn(text, mark) for mark in marks):
+            if any(is_drawn(text, mark) for mark in marks):
                 return span, home
             encoded = difference.spot.pointer.startswith("/data/")
             if home.name.file is span.mention.source.file and (
@@ -181,27 +148,6 @@ class Guards:
                 return whole, home
         return None
 
-    def _reads_of(self, site: Site) -> Iterator[_Read]:
-        """Nothing unless the pair is assigned once, to a variable that holds nothing else."""
-        call, pipeline = site.call, site.call.step.pipeline
-        if not (pipeline.declares and len(pipeline.commands) == 1 and pipeline.commands[0][0] == call.operand):
-            return
-        (variable,) = pipeline.variables
-        place = reads.Place(call.source, call.step)
-        later = [other for other in place.neighbours() if other.assignments(variable)[-1:] == [place]]
-        if any(variable in other.step.pipeline.variables and not other.step.pipeline.declares for other in later):
-            return
-        for other in later:
-            for word in other.step.pipeline.operands():
-                for part, mark in zip(("Cert", "Key"), self._pins[site.index].marks, strict=True):
-                    if word.kind == "word" and word.text == f"{variable}.{part}":
-                        span = Span(call._replace(step=other.step), word.start, word.end, is_command=False)
-                        yield _Read(span, f"{_store_key(call)}.{part.lower()}", self._home_of_text(site, mark))
-
-    def _home_of_text(self, site: Site, mark: str) -> Home | None:
-        holding = (found for found in self._moves(site) if _is_drawn(stored_text(found) or "", mark))
-        return next(filter(None, (home_of(found, self._assessment.templates) for found in holding)), None)
-
 
 def is_read_back(culprit: Culprit, assessment: Assessment) -> bool:
     """All that an upgrade changes of it is a checksum, and only the first does."""
@@ -209,20 +155,29 @@ def is_read_back(culprit: Culprit, assessment: Assessment) -> bool:
     observed, sites = assessment.investigation.observed, set(culprit.sites)
     if any(sites.intersection(move.sites) for move in observed.steady.values()):
         return False
-    return all(is_checksum(move.difference) for move in observed.first.values() if sites.intersection(move.sites))
+    own = (move.difference for move in observed.first.values() if sites.intersection(move.sites))
+    return all(difference.spot.change == "text" or is_checksum(difference) for difference in own)
 
 
-def _with_store(chart: Chart) -> Patch:
+def _prints_a_value(step: Step, call: Mention) -> bool:
+    """Among the call's own arguments, a value only shapes what is drawn."""
+    if step.keyword or step.pipeline.variables:
+        return False
+    own = range(call.operand.start, call.arguments_end or call.operand.end)
+    return any(".Values" in word.text and word.start not in own for word in step.pipeline.operands())
+
+
+def with_store(chart: Chart) -> Patch:
     return Patch((READ_IT_BACK,), (), (helpers.keep_helper(chart), helpers.store(chart)), (), (_CHANGES_ONCE,))
 
 
-def _is_drawn(text: str, mark: str) -> bool:
+def is_drawn(text: str, mark: str) -> bool:
     """The text is the stand-in's and nothing more. A long one repeats its mark."""
     text = text.strip()
     return bool(text) and (text == mark.strip() or ("\n" not in mark and (mark * len(text)).startswith(text)))
 
 
-def _store_key(mention: Mention) -> str:
+def store_key(mention: Mention) -> str:
     """From its file or helper, its line and its column, so that no two are alike."""
     source = mention.source
     line, column = source.position(mention.operand.start)

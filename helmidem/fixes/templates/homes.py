@@ -30,6 +30,12 @@ class Written(NamedTuple):
     def text(self) -> str:
         return self.file.text[self.start : self.end]
 
+    def is_like(self, other: "Written") -> bool:
+        return self.expression == other.expression
+
+    def may_be(self, name: str) -> bool:
+        return fnmatchcase(name, _ACTION.sub("*", self.text.strip("\"'")))
+
     @property
     def expression(self) -> str:
         """The same name as one operand, which works wherever `$` is the chart's root context."""
@@ -75,7 +81,7 @@ def home_of(difference: Difference, templates: TemplateSet) -> Home | None:
         (key not in file.text[start:end], Home(secret, key, name, next(_written(file, "namespace", start, end), None)))
         for start, end in secret_documents(file)
         for name in _written(file, "name", start, end)
-        if fnmatchcase(secret.name, _ACTION.sub("*", name.text.strip("\"'")))
+        if name.may_be(secret.name)
     ]
     return min(homes, key=lambda home: (home[0], -len(_ACTION.sub("", home[1].name.text))))[1] if homes else None
 
@@ -98,8 +104,8 @@ def _written(file: File, field: str, start: int, end: int) -> Iterator[Written]:
 
 def _rooted(action: str) -> str:
     action = _PASSES_TEXT_ON.sub("", re.sub(r"^template\b", "include", action))
-    (step,) = syntax.steps(f"{{{{{action}}}}}")
-    words = [word for word in step.pipeline.operands() if word.kind == "word" and word.text.startswith(".")]
+    operands = (word for step in syntax.steps(f"{{{{{action}}}}}") for word in step.pipeline.operands())
+    words = [word for word in operands if word.kind == "word" and word.text.startswith(".")]
     for word in sorted(words, key=lambda word: -word.start):
         start = word.start - len("{{")
         action = f"{action[:start]}${action[start + (word.text == '.') :]}"

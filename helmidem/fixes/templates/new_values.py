@@ -1,7 +1,6 @@
 """Patches that let the user bring what the chart generates. Only these help where `lookup` finds nothing."""
 
 import re
-from collections.abc import Iterator
 
 from helmidem.analysis.assess import Assessment
 from helmidem.charts.tree import Chart
@@ -18,7 +17,9 @@ from helmidem.templates.syntax import Step
 from helmidem.wording import joined
 
 # A Secret's name, up to two lines below the key that says that it is one.
-_REFERENCE = r"(?:secretName: *|secret(?:KeyRef|Ref)?: *(?:[^\n]*\n){{0,2}}?[^\n]*?\bname: *)({})(?![\w-])"
+_REFERENCE = re.compile(
+    r"(?:secretName: *|secret(?:KeyRef|Ref)?: *(?:[^\n]*\n){0,2}?[^\n]*?\bname: *)((?:\{\{.*?\}\}|[^\s,}#])+)"
+)
 
 
 class NewValues:
@@ -37,7 +38,7 @@ class NewValues:
         templates = self._assessment.templates
         stored = [difference for difference in differences if stored_text(difference)]
         home = home_of(stored[0], templates) if len({found.resource.key for found in stored}) == 1 else None
-        if not (home and is_editable(home.name.file) and (references := list(self._references(home)))):
+        if not (home and is_editable(home.name.file) and (references := self._references(home))):
             return None
         file = home.name.file
         keys = joined(workloads.secret_keys(home.secret))
@@ -49,11 +50,15 @@ class NewValues:
         edits += _only_if(home.name, start, end, f"not $.Values.{value.name}")
         return Patch((f"let the user bring the Secret, with a value such as {value.name}",), tuple(edits), (), (value,))
 
-    def _references(self, home: Home) -> Iterator[Written]:
-        pattern = re.compile(_REFERENCE.format(re.escape(home.name.text)))
-        for file in self._assessment.templates.files:
-            if file.kind == "template" and file.chart is home.name.file.chart:
-                yield from (Written(file, *found.span(1)) for found in pattern.finditer(file.text))
+    def _references(self, home: Home) -> list[Written]:
+        """None at all where a name that is spelt another way could be the same: it would be left dangling."""
+        files = [file for file in self._assessment.templates.files if file.kind == "template"]
+        written = [Written(file, *found.span(1)) for file in files for found in _REFERENCE.finditer(file.text)]
+        own = [name for name in written if name.file.chart is home.name.file.chart and name.is_like(home.name)]
+        others = (
+            name for name in written if name not in own and not re.fullmatch(r"\$\.Values[\w.]+", name.expression)
+        )
+        return [] if any(name.may_be(home.secret.name) for name in others) else own
 
     def _value(self, purpose: object, chart: Chart, words: list[str], comment: str) -> NewValue:
         if purpose not in self._given_out:

@@ -6,6 +6,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.consequences import is_refused
 from helmidem.analysis.judging.culprit import Culprit
 from helmidem.fixes.templates import spans, stamps
+from helmidem.fixes.templates.certificates import CertificateFamily
 from helmidem.fixes.templates.edits import Patch, TemplateEdit, is_editable
 from helmidem.fixes.templates.guards import READ_IT_BACK, Guard, Guards, is_read_back
 from helmidem.fixes.templates.new_values import NewValues
@@ -64,7 +65,7 @@ class Planner:
         return None
 
     def _for_certificate(self, site: Site, culprit: Culprit, needs_a_value: bool) -> list[Patch]:
-        guard = self._guards.for_certificates(site) if culprit.shows_on_upgrade else None
+        guard = CertificateFamily(site, self._assessment, self._guards).guard() if culprit.shows_on_upgrade else None
         brought = self._new_values.existing_secret(list(culprit.differences.values())) if needs_a_value else None
         both = guard + brought if guard and brought else None
         advice = Patch(("take the name of a Secret as a value, or let cert-manager issue it",))

@@ -11,7 +11,7 @@ from helmidem.manifests import workloads
 from helmidem.manifests.compare import Difference
 from helmidem.templates.sites import Mention
 
-_INPUTS = "$.Chart.Version (toJson $.Values)"
+_INPUTS = "$.Chart.Version $.Chart.AppVersion (toJson $.Values)"
 
 
 def stamp_of(call: Mention) -> Span | None:
@@ -38,20 +38,15 @@ def only_restarts(stamp: Span, differences: list[Difference]) -> bool:
 
 
 def checksum(stamp: Span, differences: list[Difference], assessment: Assessment) -> Patch:
-    """The checksum takes in each template whose Secret or ConfigMap moves, so the pods still restart to load it."""
-    used = {(use.kind, use.name) for difference in differences for use in workloads.uses(difference.resource)}
-    moving = (found for culprit in assessment.culprits.values() for found in culprit.differences.values())
-    sources = sorted({found.resource.source for found in moving if (found.spot.kind, found.resource.name) in used})
+    """The checksum takes in the template of each Secret and ConfigMap that the pods load, so they restart for it."""
+    used = {use.target for difference in differences for use in workloads.uses(difference.resource)}
+    loaded = [resource for resource in assessment.render.resources() if (resource.kind, resource.name) in used]
+    own = stamp.mention.source.file
     includes = []
-    for source in sources:
+    for source in sorted({resource.source for resource in loaded}):
         file, _ = assessment.templates.template(source) or (None, None)
-        if not (
-            file
-            and file.path
-            and file.chart is stamp.mention.source.file.chart
-            and file is not stamp.mention.source.file
-        ):
-            return Patch(("keep it until what the pods load holds still: this restart is what loads it",))
+        if not (file and file.path and file.chart is own.chart and file is not own):
+            return Patch(("replace it with a checksum of what the pods load: this restart is what loads it now",))
         includes.append(f' (include (print $.Template.BasePath "{file.path.removeprefix("templates")}") $)')
     quoting = " | quote" if re.search(r"\bs?quote\b", stamp.text) else ""
     advice = "use a checksum over the inputs and what the pods load, which changes only when they do"
