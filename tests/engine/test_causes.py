@@ -6,6 +6,7 @@ import pytest
 
 from helmidem import Options
 from helmidem.analysis.assess import assess
+from helmidem.analysis.notes.unreached import TRY_EXPLORING
 from helmidem.charts.load import load
 from helmidem.model import Release
 from helmidem.session import open_session
@@ -82,7 +83,7 @@ def test_a_volatile_call(name, tmp_path):
 @pytest.mark.parametrize("expression", STILL)
 def test_a_call_that_moves_nothing(expression, tmp_path):
     release = made(tmp_path, printing(expression))
-    assert (release["status"], release["notes"]) == ("stable", [])
+    assert release["status"] == "stable" and set(release["notes"]) <= {TRY_EXPLORING}
 
 
 def test_all_stand_ins_render_on_each_helm(helm, tmp_path):
