@@ -7,6 +7,7 @@ from helmidem import limits, values
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.notes.unreached import TRY_EXPLORING
 from helmidem.explore.coverage import Census
+from helmidem.explore.drafts import Draft
 from helmidem.explore.features import with_sightings
 from helmidem.explore.goals import goals_of
 from helmidem.explore.search import Search
@@ -22,7 +23,8 @@ from helmidem.triage import Ignore
 def explore(outcome: Outcome, assessment: Assessment, session: Session, ignores: Sequence[Ignore]) -> Outcome:
     """The outcome for the user's own values, with all that exploring adds to it."""
     library = _library(assessment, session)
-    goals, trials = goals_of(library), Trials(session.helm, assessment)
+    draft = Draft(assessment.subject.chart, (site.call for site in library.calls.sites))
+    goals, trials = goals_of(library), Trials(session.helm, assessment, draft)
     search = Search(assessment, library, goals, trials)
     search.run()
     coverage = Census(library, goals, search, trials).take()

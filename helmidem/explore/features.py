@@ -93,7 +93,7 @@ def _feature(
 def _searched(findings: Sequence[Finding], scenario: Scenario, trials: Trials) -> Remedy:
     """The ways out of these findings alone. What else moves in the scenario has a remedy of its own."""
     own = {finding.id for finding in findings if not finding.ignored}
-    if not own or isinstance(assessment := trials.assessed(scenario), str):
+    if not own or isinstance(assessment := trials.assessed_with(scenario.reached_with), str):
         return Remedy()
     others = {finding.id for finding in assessment.findings} - own
     marked = [

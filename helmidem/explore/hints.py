@@ -16,13 +16,13 @@ class Hints:
 
     def rules_out(self, scenario: Scenario, sighting: Sighting) -> bool:
         """The sign is missing here, although it is there where the finding was seen."""
-        return self._has_sign(sighting.scenario, sighting) and not self._has_sign(scenario, sighting)
+        return self.has_sign(sighting.scenario, sighting) and not self.has_sign(scenario, sighting)
 
-    def _has_sign(self, scenario: Scenario, sighting: Sighting) -> bool:
+    def has_sign(self, scenario: Scenario, sighting: Sighting) -> bool:
         finding = sighting.finding
         if sighting.refusal:
             return self._probe.trial(scenario.at_upgrade).has_failed
-        if isinstance(render := self._trials.rendered(scenario), str):
+        if isinstance(render := self._trials.drafted(scenario), str):
             return False
         if finding.category == "cluster":
             faults = faults_in(objects_in(render.documents), sighting.assessment.subject.release.namespace)

@@ -4,15 +4,16 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 
-from helmidem.analysis.assess import Assessment
+from helmidem.analysis.assess import CHECKS, Assessment
+from helmidem.analysis.moving import check_moving_fields
 from helmidem.explore.goals import Goal, Goals
-from helmidem.explore.planner import Group, Planner
+from helmidem.explore.planner import Group, Plan, Planner
 from helmidem.explore.probe import Probe
-from helmidem.explore.sightings import Sighting, blamed_places, place_of
+from helmidem.explore.sightings import Sighting, blamed_places, place_of, refusing
 from helmidem.explore.symbolic.library import Library
 from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.explore.trials import Trials
+from helmidem.explore.trials import Checks, Trials
 from helmidem.explore.witness import Shown, Witnesses
 from helmidem.redact import redact
 from helmidem.templates.sites import Site
@@ -79,18 +80,18 @@ class Search:
         untried = (goal for goal in goals if goal not in self.assessed_in and goal not in self.refused)
         return [plan.goal for plan in self.planner.by_size(untried) if plan.scenario.size]
 
-    def assess(self, group: Group) -> str | None:
+    def assess(self, group: Group, checks: Checks = CHECKS) -> str | None:
         """Assess the group's values. Returns Helm's reason if they do not render."""
         log.debug("explore: %d goals with %s", len(group.goals), group.scenario.key)
-        assessment = self._trials.assessed(group.scenario)
+        assessment = self._trials.assessed(group.scenario, checks)
         if isinstance(assessment, str):
             log.debug("explore: refused: %s", redact(assessment, self._original.subject.release))
             return assessment
         self.assessed_in |= dict.fromkeys(group.goals, group.scenario)
         self.unchecked |= dict.fromkeys(assessment.unchecked)
         self.blamed.update(place for finding in assessment.findings for place in blamed_places(assessment, finding))
-        is_muddled = _refusing(assessment) != _refusing(self._original)
-        if is_muddled and not _refusing(self._original):
+        is_muddled = refusing(assessment) != refusing(self._original)
+        if is_muddled and not refusing(self._original):
             self._assess_those_that_upgrade(group)
         self._shown.append(Shown(group, assessment, is_muddled))
         return None
@@ -100,27 +101,41 @@ class Search:
         plans = self.planner.by_size(goal for goal in group.goals if goal.site and goal.site.volatile.kind != "lookup")
         if len({plan.scenario.key for plan in plans}) <= _FEW or self._trials.is_spent:
             return
-        calm = [plan for plan in plans if not self.probe.trial(plan.scenario.at_upgrade).has_failed]
-        if len(calm) < len(plans) and len({plan.scenario.key for plan in calm}) >= _FEW:
-            self.assess(self.planner.group([plan.goal for plan in calm]))
+        calm = self._that_upgrade(plans, refused=[])
+        if len(calm) < len(plans) and len({plan.scenario.key for plan in calm}) >= _FEW and not self._trials.is_spent:
+            self.assess(self.planner.group([plan.goal for plan in calm]), (check_moving_fields,))
+
+    def _that_upgrade(self, plans: list[Plan], refused: list[Scenario]) -> list[Plan]:
+        """By halving. `refused` gathers the scenarios that are; whatever includes one of them is taken to be too."""
+        plans = [plan for plan in plans if not any(map(plan.scenario.includes, refused))]
+        if not plans or self._trials.is_spent:
+            return []
+        together = self.planner.group([plan.goal for plan in plans]).scenario
+        if not self.probe.trial(together.at_upgrade).has_failed:
+            return plans
+        if all(plan.scenario.key == together.key for plan in plans) or len(plans) == 1:
+            refused.append(together)
+            return []
+        half = len(plans) // 2
+        return [*self._that_upgrade(plans[:half], refused), *self._that_upgrade(plans[half:], refused)]
 
     def narrow_down(self) -> None:
         """This comes after the assessments, so that a budget that runs out costs small values and not findings."""
         while self._shown:
             shown = self._shown.pop(0)
-            for finding in shown.assessment.findings:
-                if self._is_new(Sighting(finding, shown.group.scenario, shown.assessment)):
-                    self._take_in(self._witnesses.narrowed(finding, shown), shown.assessment)
+            seen = [Sighting(finding, shown.group.scenario, shown.assessment) for finding in shown.assessment.findings]
+            for sighting in sorted(
+                seen, key=lambda sighting: not sighting.refusal
+            ):  # the others' verdicts hang on them
+                finding = sighting.finding
+                if self._is_new(sighting) and (narrowed := self._witnesses.narrowed(finding, shown)):
+                    self.sightings[finding.id] = narrowed
                 if finding.id in self.sightings:
                     self.sightings[finding.id] = self.sightings[finding.id].widened(finding)
-
-    def _take_in(self, sighting: Sighting, shared: Assessment) -> None:
-        """Helm names one refusal at a time, so the finding's own assessment may show one that the group's hid."""
-        self.sightings[sighting.finding.id] = sighting
-        for finding in sighting.assessment.findings if sighting.assessment is not shared else ():
-            other = sighting._replace(finding=finding)
-            if other.refusal and self._is_new(other):
-                self.sightings[finding.id] = other
+            # Helm names one refusal at a time, so smaller values may show one that the group's hid.
+            for refusal in sorted(self._witnesses.refusals, key=lambda sighting: sighting.scenario.size):
+                if self._is_new(refusal):
+                    self.sightings[refusal.finding.id] = refusal
 
     def _is_new(self, sighting: Sighting) -> bool:
         """A refusal is not new because other values put another template in its way first."""
@@ -148,8 +163,3 @@ class Search:
 def _only_switches_on(scenario: Scenario | None) -> bool:
     changes = scenario.changes.values() if scenario else ()
     return all(value is True or (isinstance(value, str) and value not in ("", PLACEHOLDER)) for value in changes)
-
-
-def _refusing(assessment: Assessment) -> set[str]:
-    """The deployers under which an upgrade is refused."""
-    return {name for culprit in assessment.culprits.values() if culprit.refusal for name in culprit.verdicts}

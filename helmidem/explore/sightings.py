@@ -8,12 +8,14 @@ from helmidem.analysis.assess import Assessment
 from helmidem.analysis.tracing.causes import FAILED_AT
 from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.manifests.compare import value_at
-from helmidem.manifests.describe import decoded
+from helmidem.manifests.compare import compare, value_at
+from helmidem.manifests.describe import decoded, describe
+from helmidem.manifests.render import Render
 from helmidem.model import Field, Finding
 from helmidem.templates.sites import Site
 
 _ELSEWHERE = "only with further values"
+_MAKE_KEYS = ("generated-certificate", "generated-key")
 
 
 class SitePlace(NamedTuple):
@@ -51,10 +53,28 @@ class Sighting(NamedTuple):
                 return True
         return False
 
+    def with_keys_of(self, untouched: Render) -> "Sighting":
+        """With the private keys described as the chart makes them, and not as its draft does."""
+        if self.finding.rule not in _MAKE_KEYS:
+            return self
+        details = {}
+        for spot, difference in compare(self.assessment.subject.net.render, untouched).items():
+            value = str(difference.values[1])
+            text = decoded(value) or value
+            if "PRIVATE KEY-" in text and "CERTIFICATE-" not in text:
+                details[spot.kind, spot.name, spot.pointer] = describe(difference)
+        fields = tuple(
+            field._replace(detail=details.get((field.kind, field.name, field.pointer), field.detail))
+            for field in self.finding.fields
+        )
+        return self._replace(finding=replace(self.finding, fields=fields))
+
     def widened(self, other: Finding) -> "Sighting":
         """With the fields that the same call moves under other values too."""
         known = set(map(_place_of_field, self.finding.fields))
         more = [field for field in other.fields if _place_of_field(field) not in known]
+        if other.rule in _MAKE_KEYS:  # those of a draft are of another type
+            more = [field._replace(detail="") for field in more]
         marked = (field._replace(detail="; ".join(filter(None, [field.detail, _ELSEWHERE]))) for field in more)
         return self._replace(finding=replace(self.finding, fields=(*self.finding.fields, *marked)))
 
@@ -69,6 +89,11 @@ def place_of(site: Site) -> SitePlace:
 def blamed_places(assessment: Assessment, finding: Finding) -> set[SitePlace]:
     culprit = assessment.culprits.get(finding.id)
     return set(map(place_of, culprit.sites)) if culprit else set()
+
+
+def refusing(assessment: Assessment) -> set[str]:
+    """The deployers under which an upgrade is refused."""
+    return {name for culprit in assessment.culprits.values() if culprit.refusal for name in culprit.verdicts}
 
 
 def _place_of_field(field: Field) -> tuple[str, ...]:

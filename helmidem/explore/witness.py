@@ -3,22 +3,26 @@
 import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
+from helmidem.analysis.applied.checks import APPLIED_CHECKS
 from helmidem.analysis.assess import Assessment
+from helmidem.analysis.moving import check_moving_fields
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.explore.goals import Goal
 from helmidem.explore.hints import Hints
 from helmidem.explore.planner import Group, Planner
 from helmidem.explore.probe import Probe
-from helmidem.explore.sightings import Sighting, blamed_places, place_of
+from helmidem.explore.shrinking import shrunk
+from helmidem.explore.sightings import Sighting, blamed_places, place_of, refusing
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.explore.trials import Trials
+from helmidem.explore.trials import Checks, Trials
 from helmidem.manifests.compare import compare
 from helmidem.model import Finding
 
 _MOST_SUSPECTS = 10
+_MOST_SUSPECTS_OF_A_FAULT = 3  # one render shows a cluster fault, so shrinking soon costs less than guessing
 
 
 class Shown(NamedTuple):
@@ -35,6 +39,7 @@ class Witnesses:
     def __init__(self, planner: Planner, trials: Trials, probe: Probe) -> None:
         self._planner, self._trials, self._probe = planner, trials, probe
         self._hints = Hints(trials, probe)
+        self.refusals: list[Sighting] = []  # met on the way, in the untouched chart
 
     def rendering(self, goal: Goal) -> Scenario | None:
         """The goal's scenario, with whatever else Helm demands. None if it will not render."""
@@ -45,17 +50,28 @@ class Witnesses:
                 break
         return None
 
-    def narrowed(self, finding: Finding, shown: Shown) -> Sighting:
+    def narrowed(self, finding: Finding, shown: Shown) -> Sighting | None:
+        """None if the untouched chart does not bear it out."""
+        seen = self._smallest(finding, shown)
+        if isinstance(untouched := self._trials.rendered(seen.scenario), str):
+            return None
+        if seen.assessment is shown.assessment and seen.scenario.key != shown.group.scenario.key:
+            return seen.with_keys_of(untouched)  # at a glance, which looked at the untouched chart
+        confirmed = _again(seen, seen.scenario, self._trials.confirmed(seen.scenario, seen.assessment))
+        return confirmed and confirmed.with_keys_of(untouched)
+
+    def _smallest(self, finding: Finding, shown: Shown) -> Sighting:
         whole = Sighting(finding, shown.group.scenario, shown.assessment)
         places = blamed_places(shown.assessment, finding)
         own = [goal for goal in shown.group.goals if goal.site and place_of(goal.site) in places]
         together: Scenario | None = None
-        for goal in self._distinct([*self._likeliest(own), *self._beside(finding, shown)]):
+        suspects = self._distinct([*self._likeliest(own), *self._beside(finding, shown)])
+        for goal in islice(suspects, _MOST_SUSPECTS_OF_A_FAULT if finding.category == "cluster" else _MOST_SUSPECTS):
             if not (scenario := self.rendering(goal)):
                 continue
             if scenario.key == whole.scenario.key:
                 return whole
-            seen = self._at_a_glance(whole, scenario) if goal in own and not shown.is_muddled else None
+            seen = self._at_a_glance(whole, scenario) if goal in own and self._upgrades_alike(scenario, shown) else None
             if seen := seen or self._in_full(whole, scenario):
                 return seen
             # Some findings take two features, as when both make an object of the same name.
@@ -63,6 +79,14 @@ class Witnesses:
             if together.key != scenario.key and (seen := self._in_full(whole, together)):
                 return self._shrunk(seen)
         return self._shrunk(whole)
+
+    def _upgrades_alike(self, scenario: Scenario, shown: Shown) -> bool:
+        """Its upgrade is refused under the same deployers as the group's, so the group's verdicts are its own."""
+        if not shown.is_muddled:
+            return True
+        included = (known for known in self.refusals if scenario.includes(known.scenario))
+        is_alike = any(refusing(known.assessment) == refusing(shown.assessment) for known in included)
+        return is_alike and self._probe.trial(scenario.at_upgrade).has_failed
 
     def _likeliest(self, goals: Sequence[Goal]) -> list[Goal]:
         return sorted((plan.goal for plan in self._planner.by_size(goals)), key=lambda goal: not goal.is_use)
@@ -89,7 +113,7 @@ class Witnesses:
         tried: set[str] = set()
         for goal in goals:
             scenario = self._planner.scenario_for(goal)
-            if scenario and scenario.size and scenario.key not in tried and len(tried) < _MOST_SUSPECTS:
+            if scenario and scenario.size and scenario.key not in tried:
                 tried.add(scenario.key)
                 yield goal
 
@@ -106,32 +130,52 @@ class Witnesses:
         return Sighting(replace(whole.finding, fields=fields), scenario, whole.assessment) if fields else None
 
     def _in_full(self, sighting: Sighting, scenario: Scenario) -> Sighting | None:
-        finding = sighting.finding
-        if self._trials.is_spent or self._hints.rules_out(scenario, sighting):
+        """By an assessment that starts from the untouched chart's render."""
+        if not self._is_worth_assessing(sighting, scenario) or self._trials.failure(scenario):
             return None
-        check = self._trials.assessed_as_applied if finding.category == "cluster" else self._trials.assessed
-        if isinstance(assessment := check(scenario), str):
-            return None
-        again = next((other for other in assessment.findings if other.id == finding.id), None)
-        return Sighting(again, scenario, assessment) if again else None
+        assessment = self._trials.assessed(scenario, _checks_for(sighting.finding))
+        if not isinstance(assessment, str):
+            all_seen = (Sighting(finding, scenario, assessment) for finding in assessment.findings)
+            self.refusals += [seen for seen in all_seen if seen.refusal]
+        return _again(sighting, scenario, assessment)
+
+    def _is_worth_assessing(self, sighting: Sighting, scenario: Scenario) -> bool:
+        return not (self._trials.is_spent or self._hints.rules_out(scenario, sighting))
 
     def _shrunk(self, sighting: Sighting) -> Sighting:
-        """With nothing to go by: leave out half of the changes at a time, then a quarter, down to each one."""
-        count = len(sighting.scenario.changes)
-        while count > 1:
-            count = (count + 1) // 2
-            paths = list(sighting.scenario.changes)
-            for first in range(0, len(paths), count):
-                changes = sighting.scenario.changes
-                rest = {path: value for path, value in changes.items() if path not in paths[first : first + count]}
-                smaller = replace(sighting.scenario, changes=rest)
-                if smaller.size:
-                    sighting = self._in_full(sighting, smaller) or sighting
-        for name in sighting.scenario.api_versions:
-            smaller = sighting.scenario.with_api_versions(set(sighting.scenario.api_versions) - {name})
-            if smaller.size:
-                sighting = self._in_full(sighting, smaller) or sighting
-        return sighting
+        """By the finding's outward sign, at one render a step. Only if that misleads does each step take a dozen."""
+
+        def has_sign(scenario: Scenario) -> bool:
+            return not self._trials.is_spent and self._hints.has_sign(scenario, sighting)
+
+        if has_sign(sighting.scenario):
+            smallest = shrunk(sighting.scenario, has_sign)
+            if smallest is sighting.scenario:
+                return sighting
+            if seen := self._in_full(sighting, smallest):
+                return seen
+        shown = {sighting.scenario.key: sighting}
+
+        def shows(scenario: Scenario) -> bool:
+            if not self._is_worth_assessing(sighting, scenario):
+                return False
+            if again := _again(sighting, scenario, self._trials.assessed(scenario, _checks_for(sighting.finding))):
+                shown[scenario.key] = again
+            return again is not None
+
+        return shown[shrunk(sighting.scenario, shows).key]
+
+
+def _checks_for(finding: Finding) -> Checks:
+    return APPLIED_CHECKS if finding.category == "cluster" else (check_moving_fields,)
+
+
+def _again(sighting: Sighting, scenario: Scenario, assessment: Assessment | str) -> Sighting | None:
+    """The same finding in the assessment of that scenario."""
+    if isinstance(assessment, str):
+        return None
+    found = (finding for finding in assessment.findings if finding.id == sighting.finding.id)
+    return next((Sighting(finding, scenario, assessment) for finding in found), None)
 
 
 def _shared_start(one: str, other: str) -> int:
