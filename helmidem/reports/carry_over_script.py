@@ -13,6 +13,7 @@ _HEAD = """\
 #!/usr/bin/env bash
 # Carries the credentials of installed releases over. Run it before the upgrade, with kubectl aimed at their cluster.
 # It reads every key first, stops if one is missing or empty, overwrites nothing, and can be run twice.
+# It deletes nothing but a finished Job that the upgrade could not change; a comment below names any.
 #
 #   bash SCRIPT           makes the Secrets that the new values name
 #   bash SCRIPT --print   makes nothing, and prints those Secrets as YAML
@@ -51,10 +52,25 @@ def carry_over_script(fixes: Sequence[tuple[Release, ValuesFix]], kubectl: str =
             reason = f"the release has nothing to copy into {secret.name}; make it in {secret.namespace} first"
             lines.append(f"{exists(secret, kubectl)} || stop {shlex.quote(reason)}")
     lines += [line for secret in copy.secrets for line in copy.making(secret)]
+    refused = (field for _, fix in fixes for field in fix.carry_over.refused if field.kind == "Job")
+    for name, namespace in dict.fromkeys((job.name, job.namespace) for job in refused):
+        lines += _making_way(name, namespace, kubectl)
     for value in current:
         reminder = f"{setting_name(value.setting)} must keep its current value, which --show prints"
         lines.append(f"echo {shlex.quote(reminder)}")
     return "\n".join(lines) + "\n"
+
+
+def _making_way(job: str, namespace: str, kubectl: str) -> Iterator[str]:
+    """A Job's pod template cannot be changed. Only one that has done its work is deleted."""
+    target = shlex.join(["-n", namespace, "--", f"job/{job}"])
+    yield comment(f"The new values change Job/{job}, so the upgrade must make it anew. It then runs again.")
+    yield f"job=$({kubectl} get --ignore-not-found -o name {target}) || exit"
+    yield 'if [ -n "$job" ]; then'
+    unfinished = shlex.quote(f"Job/{job} has not finished")
+    yield f"  {kubectl} wait --for=condition=complete --timeout=5s {target} || stop {unfinished}"
+    yield f"  {kubectl} delete {target} || exit"
+    yield "fi"
 
 
 def _only_for(mode: str, lines: Sequence[str]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from helmidem import Options
+from helmidem import Options, check
 from helmidem.analysis.assess import assess
 from helmidem.analysis.notes.unreached import TRY_EXPLORING
 from helmidem.charts.load import load
@@ -216,7 +216,9 @@ def test_a_call_that_seldom_decides_a_branch(condition, tmp_path):
 
 def test_an_application_that_a_chart_renders_is_named_as_unchecked(tmp_path):
     text = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: child}\n"
-    assert "Application/child installs was not checked" in made(tmp_path, {"templates/a.yaml": text})["notes"][0]
+    text += "spec: {source: {repoURL: 'http://127.0.0.1:9/apps.git', path: child, plugin: {name: own}}}\n"
+    (entry,) = check(chart(tmp_path / "app", {"templates/a.yaml": text})).passed_over
+    assert "plugin" in entry.reason
 
 
 def test_a_checksum_stands_in_the_finding_of_each_of_its_causes(tmp_path):

@@ -64,7 +64,7 @@ def random_template(generator):
 def test_the_lexer_finds_the_planted_calls_and_no_other():
     for seed in range(500):
         text, planted = random_template(random.Random(seed))
-        calls = calls_in(Source(File("template", "a", text, []), text))
+        calls = [call for call in calls_in(Source(File("template", "a", text, []), text)) if not call.in_literal]
         assert [(call.operand.start, call.name) for call in calls] == planted, text
 
 

@@ -128,7 +128,7 @@ def test_values_deployer_helm_version_and_working_directory(action, fleet, tmp_p
     inputs = {"paths": "w*\nold\n", "values": "my values.yaml", "deployer": "flux, helm", "helm-version": "v3.19.0"}
     done = action(fleet, inputs | {"working-directory": "charts"}, env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
     assert [done.outputs[name] for name in ("releases", "unstable", "unchecked")] == ["2", "1", "0"]
-    assert "| Release | flux | helm |\n" in done.summary
+    assert "| Release | flux | helm | Version |\n" in done.summary
     assert done.commands[0].startswith("::error file=charts/old/templates/app.yaml,")
 
 

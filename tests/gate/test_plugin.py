@@ -23,7 +23,7 @@ def test_the_documented_install_and_use(tmp_path, helm, published, monkeypatch):
 
     stable(tmp_path / "chart")
     done = shell(use, tmp_path)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "chart is idempotent\n", "")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "chart is idempotent (version 1.0.0)\n", "")
 
     unstable(tmp_path / "chart")
     done = shell(f"{use} -n shop --debug --no-fix --color never --format json", tmp_path)

@@ -84,6 +84,20 @@ def test_a_patch_keeps_the_way_that_a_file_was_saved(saved, tmp_path):
     assert examined(path, set=["password=mine"])["status"] == "stable"
 
 
+@pytest.mark.parametrize(
+    "values", ["pwd: planted-text\n", "a: 1\npwd: planted-text\nb: 2\n", "a: 1\npwd: planted-text\n"]
+)
+def test_a_patch_in_a_report_shows_no_value_and_still_applies(values, tmp_path):
+    path = chart(
+        tmp_path / "app", {"templates/a.yaml": manifest("Secret", "db", token="{{ uuidv4 }}"), "values.yaml": values}
+    )
+    release = examined(path)
+    assert "planted-text" not in json.dumps(release)
+    if release["findings"][0]["patch"] or values.count("\n") > 1:
+        apply_each(release, path)
+        assert (path / "values.yaml").read_text().startswith(values)
+
+
 def test_a_new_value_is_declared_in_values_and_in_the_schema(tmp_path):
     schema = {"properties": {"image": {"properties": {}}}, "additionalProperties": False}
     files = {

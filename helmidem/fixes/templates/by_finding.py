@@ -4,13 +4,17 @@ from collections.abc import Mapping
 
 from helmidem.analysis.assess import Assessment
 from helmidem.analysis.judging.culprit import Culprit
-from helmidem.charts.tree import Chart
+from helmidem.analysis.subject import Subject
 from helmidem.diffs import diff_of
 from helmidem.fixes.templates.edits import Patch, changed_files, patched
 from helmidem.fixes.templates.planning import Planner
 from helmidem.fixes.templates.proof import prove
+from helmidem.model import Release
+from helmidem.model.edits import FileEdit
 from helmidem.model.remedy import TemplateAdvice
+from helmidem.redact import redact
 
+_NEAR_THE_END = 8  # lines of values.yaml that a diff may show, since new values go at its end
 _LONGEST_LINE = 2000  # a diff holds each changed line twice
 
 
@@ -23,7 +27,7 @@ def advice_for_the_author(assessment: Assessment, culprits: Mapping[str, Culprit
         if not culprit.refusal
     }
     proven = prove(assessment, candidates).patches
-    diffs = _diffs(assessment.subject.chart, proven)
+    diffs = _diffs(assessment.subject, proven)
     found = {}
     for finding, patches in candidates.items():
         if patch := proven.get(finding):
@@ -33,7 +37,7 @@ def advice_for_the_author(assessment: Assessment, culprits: Mapping[str, Culprit
     return found
 
 
-def _diffs(chart: Chart, patches: Mapping[str, Patch]) -> dict[str, str]:
+def _diffs(subject: Subject, patches: Mapping[str, Patch]) -> dict[str, str]:
     """Findings whose patches change the same file get one diff, so that the diffs apply in any order."""
     groups: list[set[str]] = []
     for finding, patch in patches.items():
@@ -42,7 +46,17 @@ def _diffs(chart: Chart, patches: Mapping[str, Patch]) -> dict[str, str]:
     diffs: dict[str, str] = {}
     for group in groups:
         together = [patch for finding, patch in patches.items() if finding in group]
-        diff = diff_of(changed_files(chart, patched(chart, together)))
-        if max(map(len, diff.splitlines())) <= _LONGEST_LINE:
+        if diff := _fit_to_show(changed_files(subject.chart, patched(subject.chart, together)), subject.release):
             diffs |= dict.fromkeys(group, diff.decode(errors="surrogateescape"))
     return diffs
+
+
+def _fit_to_show(files: list[FileEdit], release: Release) -> bytes | None:
+    """A report quotes templates, but none of the values that a diff would have beside a new one."""
+    values_files = [file for file in files if file.file.endswith("values.yaml")]
+    last_lines = {line for file in values_files for line in (file.old or b"").splitlines()[-_NEAR_THE_END:]}
+    texts = {line: line.decode(errors="replace") for line in last_lines}
+    secret = {line for line, text in texts.items() if redact(text, release) != text}
+    diff = diff_of(files, lambda line: line.rstrip(b"\r\n") in secret)
+    lines = diff.splitlines()
+    return diff if max(map(len, lines)) <= _LONGEST_LINE and secret.isdisjoint(line[1:] for line in lines) else None

@@ -30,7 +30,7 @@ def _in_values(content: bytes, value: NewValue) -> bytes:
     if not yamlio.load(content):
         content = re.sub(rb"(?m)^\{\s*\}[ \t]*\r?\n?", b"", content)  # no key can follow an empty map
     if content.strip():
-        content = content.rstrip(b"\r\n") + line_end * 2
+        content += line_end if content.endswith(b"\n") else line_end * 2
     return content + line_end.join([f"# {value.comment}".encode(), f'{value.name}: ""'.encode(), b""])
 
 
