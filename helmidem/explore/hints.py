@@ -3,13 +3,13 @@
 from helmidem.analysis.applied.objects import objects_in
 from helmidem.analysis.applied.settling import faults_in
 from helmidem.explore.probe import Probe
-from helmidem.explore.sightings import Sighting
+from helmidem.explore.sightings import Sighting, blamed_places, place_of
 from helmidem.explore.symbolic.scenario import Scenario
 from helmidem.explore.trials import Trials
 
 
 class Hints:
-    """Looks for the outward sign of a finding: a fault, a failed upgrade, or just its objects."""
+    """Looks for the outward sign of a finding: a fault, a failed upgrade, or a call that runs and its objects."""
 
     def __init__(self, trials: Trials, probe: Probe) -> None:
         self._trials, self._probe = trials, probe
@@ -30,4 +30,13 @@ class Hints:
             places = {(fault.resource.name, pointer) for fault in alike for pointer in fault.pointers}
             return any((field.name, field.pointer) in places for field in finding.fields)
         labels = {f"{field.kind}/{field.name}" for field in finding.fields}
-        return any(resource.label in labels for resource in render.resources())
+        # Other values may give an object another name, so it is known by its template.
+        own = {(seen.source, seen.kind) for seen in sighting.assessment.render.resources() if seen.label in labels}
+        if not any((resource.source, resource.kind) in own for resource in render.resources()):
+            return False
+        return not self._call_runs(sighting.scenario, sighting) or self._call_runs(scenario, sighting)
+
+    def _call_runs(self, scenario: Scenario, sighting: Sighting) -> bool:
+        """As far as the small copy's record shows."""
+        places = blamed_places(sighting.assessment, sighting.finding)
+        return bool(places) and not places.isdisjoint(map(place_of, self._probe.trial(scenario.at_install).ran))
