@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.render import Resource
-from helmidem.model.remedy import RenderedField, StoredKey
+from helmidem.model.values_fix import RenderedField, StoredKey
 from helmidem.rehearsal.installation import Installation
 from helmidem.values import dig
 

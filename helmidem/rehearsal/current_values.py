@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from helmidem.fixes.effect import plain_text
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Resource
-from helmidem.model.remedy import RenderedField, SettingPath, StoredKey, ValuesFix
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import RenderedField, StoredKey, ValuesFix
 from helmidem.rehearsal.credentials import Snapshot
 
 _MOST_CONTEXT = 200

@@ -14,11 +14,14 @@ from helmidem.values import dig
 def finishing_jobs(api: Api) -> Iterator[None]:
     ended = threading.Event()
 
+    def finish() -> None:
+        with suppress(HelmidemError):  # if it goes on failing, Helm says which hook it waited for
+            _finish_jobs(api)
+            _finish_pods(api)
+
     def watch() -> None:
-        while not ended.wait(1):
-            with suppress(HelmidemError):  # if it goes on failing, Helm says which hook it waited for
-                _finish_jobs(api)
-                _finish_pods(api)
+        while not ended.wait(0.25):
+            finish()
 
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
@@ -27,6 +30,7 @@ def finishing_jobs(api: Api) -> Iterator[None]:
     finally:
         ended.set()
         watcher.join()
+    finish()  # Helm does not wait for a Job that is no hook
 
 
 def _finish_jobs(api: Api) -> None:

@@ -7,7 +7,7 @@ from helmidem.errors import HelmidemError
 from helmidem.model import Release
 from helmidem.model.fix import Rehearsal, RehearsalStep
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import CarryOver, RenderedField, ValuesFix
+from helmidem.model.values_fix import CarryOver, RenderedField, ValuesFix
 from helmidem.rehearsal.server import Server, throwaway_server
 from helmidem.rehearsal.stage import Stage, StepFailedError
 from helmidem.reports import rehearsal as words

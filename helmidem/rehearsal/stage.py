@@ -11,7 +11,7 @@ from helmidem.fixes.supplied import with_last_values, with_value
 from helmidem.manifests import workloads
 from helmidem.manifests.render import Render, Resource
 from helmidem.model import Release
-from helmidem.model.remedy import ValuesFix
+from helmidem.model.values_fix import ValuesFix
 from helmidem.redact import redact
 from helmidem.rehearsal import surroundings
 from helmidem.rehearsal.credentials import Snapshot, compared

@@ -12,7 +12,7 @@ from helmidem.gate.config import Config
 from helmidem.gate.request import Request
 from helmidem.gate.run import run_in
 from helmidem.model import Options
-from helmidem.model.remedy import CarryOver
+from helmidem.model.values_fix import CarryOver
 from helmidem.rehearsal.rehearse import rehearse_on
 from helmidem.rehearsal.server import throwaway_server
 from helmidem.reports import rehearsal as steps
@@ -81,6 +81,24 @@ def test_a_password_is_carried_over_past_hooks_and_webhooks(server, helm, tmp_pa
     assert failures(done) == {}
     assert done[steps.CREDENTIALS].detail == "1 credential"
     assert "marked as done: Job/migrate; webhooks not called" in done[steps.LEFT_OUT].detail
+
+
+def test_a_finished_job_that_reads_the_password_makes_way(server, tmp_path):
+    job = """
+        apiVersion: batch/v1
+        kind: Job
+        metadata: {name: init}
+        spec:
+          template:
+            spec:
+              restartPolicy: Never
+              containers:
+                - name: init
+                  image: web
+                  envFrom: [{secretRef: {name: {{ .Values.auth.existingSecret | default "web" }} }}]
+    """
+    done = rehearsed(server, web_chart(tmp_path / "web", {"templates/job.yaml": job}))
+    assert failures(done) == {}
 
 
 def test_it_says_that_cert_manager_did_not_run(server):
