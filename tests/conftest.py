@@ -17,6 +17,8 @@ def isolated(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith(("HELM_", "GITHUB_", "PYTHONDONTWRITE"))]:
             patch.delenv(name)
         patch.setenv("HELM_BIN", program("helm4"))
+        patch.setenv("GOGC", "400")  # by default a short run of Helm or kubectl spends a third of its time on garbage
+        patch.setenv("PIP_COMPILE", "false")
         patch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
         for name in (
             "HELM_CONFIG_HOME",
@@ -30,10 +32,22 @@ def isolated(tmp_path_factory):
         yield
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since the tests of servers often wait."""
+    return min(os.cpu_count() or 1, 7) + 1
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"cluster", "argocd"} & set(item.fixturenames):
+        servers = sorted({"cluster", "argocd"} & set(item.fixturenames))
+        if servers:
             item.add_marker("slow")
+        # Tests that share a server, a module's fixtures or the examples' reports go to one worker.
+        if item.path.name in ("test_examples.py", "test_real_cluster.py"):
+            item.add_marker(pytest.mark.xdist_group("examples"))
+        else:
+            item.add_marker(pytest.mark.xdist_group(servers[0] if servers else item.module.__name__))
 
 
 @pytest.fixture(autouse=True)

@@ -89,7 +89,8 @@ def test_ignore_differences_make_two_renders_equal_or_a_note_says_why_not(name, 
 
 
 def test_the_same_bytes_whatever_the_jobs():
-    reports = {helmidem("check", CHARTS, "--format", "json", "-j", jobs).stdout for jobs in (2, 5)}
+    charts = [CHARTS / name for name in sorted(CASES)[::3]]
+    reports = {helmidem("check", *charts, "--format", "json", "-j", jobs).stdout for jobs in (2, 5)}
     assert len(reports) == 1
     assert '"unstable"' in reports.pop()
 

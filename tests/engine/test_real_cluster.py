@@ -32,6 +32,7 @@ class Deployed:
     def upgrade(self, *flags, values=None):
         """The manifest, or None if the upgrade fails."""
         arguments = ["upgrade", "--install", "rel", CHARTS / self.name, "-n", self.namespace, "-f", "-", "-o", "json"]
+        arguments.append("--disable-openapi-validation")  # it is slow, and has no part in a verdict
         done = self.cluster.run(self.helm, *arguments, *flags, check=False, input=json.dumps(values or {}))
         return None if done.returncode else json.loads(done.stdout)["manifest"]
 
@@ -57,10 +58,14 @@ class Deployed:
         return {secret["metadata"]["name"]: secret.get("data", {}) for secret in json.loads(listed.stdout)["items"]}
 
 
-@pytest.fixture
-def deploy(cluster, namespace):
+@pytest.fixture(scope="module")
+def certificates(cluster):
     cluster.kubectl("apply", "-f", "-", input=CERTIFICATES)
     cluster.kubectl("wait", "--for=condition=Established", "crd/certificates.cert-manager.io")
+
+
+@pytest.fixture
+def deploy(cluster, certificates, namespace):
     helms = []
 
     def start(name, helm):

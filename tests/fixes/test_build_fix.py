@@ -6,7 +6,8 @@ import pytest
 
 from helmidem.model import Finding, Release
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import CarryOver, CurrentValue, Remedy, RenderedField, Role, Setting, StoredKey, ValuesFix
+from helmidem.model.remedy import Remedy
+from helmidem.model.values_fix import CarryOver, CurrentValue, RenderedField, Role, Setting, StoredKey, ValuesFix
 from helmidem.reports.build_fix import fix_of
 
 STOPPED = Finding(id="stopped", rule="random-value", message="")

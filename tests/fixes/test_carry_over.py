@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from helmidem.model import Release
-from helmidem.model.remedy import CarryOver, CurrentValue, RequiredSecret, StoredKey, ValuesFix
+from helmidem.model.values_fix import CarryOver, CurrentValue, RequiredSecret, StoredKey, ValuesFix
 from helmidem.reports.carry_over import carry_over_commands, variable_for
 from helmidem.reports.carry_over_script import carry_over_script
 from tests.fixes.support import ADVICE, report_on

@@ -6,7 +6,7 @@ from helmidem.fixes.effect import SettingsEffect
 from helmidem.fixes.harms import harm_of_candidate
 from helmidem.manifests.render import Render
 from helmidem.model.harm import HarmKind
-from helmidem.model.remedy import Role, Setting
+from helmidem.model.values_fix import Role, Setting
 from tests.fixes.support import pod
 from tests.support.run import manifest
 

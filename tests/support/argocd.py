@@ -157,7 +157,7 @@ def _object(api_version, kind, name, metadata=None, **body):
 def _environment(folder):
     """Nothing of the user's own: no proxy, no git configuration. Argo CD finds Helm on PATH."""
     path = f"{Path(program('helm3')).parent}{os.pathsep}{os.environ['PATH']}"
-    return {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder)}
+    return {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder), "GOGC": os.environ["GOGC"]}
 
 
 @contextmanager
@@ -232,7 +232,7 @@ def running_argocd(folder):
         start("repo-server", "argocd", flags, ARGOCD_BINARY_NAME="argocd-repo-server")
         _wait_for_line(folder / "repo-server.log", "is listening on")
         flags = """--redis 127.0.0.1:6379 --repo-server 127.0.0.1:8081 --repo-server-plaintext
-            --commit-server 127.0.0.1:8086 -n argocd"""
+            --commit-server 127.0.0.1:8086 --app-resync 3600 -n argocd"""
         start("argocd", "argocd", flags, ARGOCD_BINARY_NAME="argocd-application-controller")
         yield cluster
 
