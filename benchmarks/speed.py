@@ -1,6 +1,6 @@
 """helmidem against what people script today: for each chart in turn, `helm template` twice and `diff`.
 
-    python benchmarks/speed.py FOLDER [--rounds N] [--chart CHART]... [--scaling]
+    python benchmarks/speed.py FOLDER [--rounds N] [--explore] [--chart CHART]... [--scaling]
 
 Both sides run in one go, taking turns, with the same Helm. Only the ratios mean anything on another machine.
 """
@@ -120,6 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path, nargs="?", help="a tree of charts")
     parser.add_argument("--rounds", type=int, default=1, help="for the tree; single charts take 15")
+    parser.add_argument("--explore", action="store_true", help="time the tree with --explore instead")
     parser.add_argument("--chart", type=Path, action="append", default=[], help="also time this one alone")
     parser.add_argument("--scaling", action="store_true", help="ten times the charts, objects and calls")
     given = parser.parse_args()
@@ -128,7 +129,7 @@ def main() -> None:
         bench = Bench(Path(folder))
         if given.folder:
             charts = [path for path in paths.walk(given.folder) if path.is_dir() or path.suffix == ".tgz"]
-            bench.compare(charts, given.rounds, ["--no-fix"], [], ["--explore", "--no-fix"])
+            bench.compare(charts, given.rounds, *([["--explore", "--no-fix"]] if given.explore else [["--no-fix"], []]))
         for chart in given.chart:
             bench.compare([chart], 15, [])
         for line in scaling(bench) if given.scaling else ():

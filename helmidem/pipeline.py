@@ -1,5 +1,7 @@
 """The way through: read ─► assess ─► triage ─► remedy ─► report."""
 
+import gc
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -21,6 +23,8 @@ from helmidem.session import Session, open_session
 from helmidem.threads import parallel_map
 from helmidem.triage import Ignore, suppress, triage
 
+_RELEASES_PER_COLLECTION = 8  # a chart's texts are held in cycles, and are too few objects for Python to notice
+
 
 def check(*paths: str | os.PathLike[str], options: Options | None = None) -> Report:
     """Check charts, archives, trees of charts or deployers' files, as `helmidem check` does.
@@ -41,9 +45,13 @@ def check_releases(
     ignores: Sequence[Ignore] = (),
     on_checked: Callable[[], None] = lambda: None,
 ) -> list[Outcome]:
+    checked = itertools.count(1)
+
     def check_one(found: ToCheck) -> Outcome:
         outcome = outcome_of(found, session, partial(_check_release, session=session, ignores=ignores))
         on_checked()
+        if next(checked) % _RELEASES_PER_COLLECTION == 0:
+            gc.collect()
         return outcome
 
     _ = session.helm.program  # with no Helm, the run fails and not each release

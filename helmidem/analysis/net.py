@@ -17,6 +17,7 @@ from helmidem.manifests.render import Render
 from helmidem.model import Release
 from helmidem.templates import syntax
 from helmidem.templates.first_template import FIRST_TEMPLATE, PROBE, moving_release, take_probe
+from helmidem.templates.quick_keys import with_quick_keys
 from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import HelmView
 from helmidem.templates.volatile import FUNCTIONS
@@ -48,18 +49,21 @@ def cast_net(helm: Helm, chart: Chart, release: Release) -> NetRender | None:
     # Charts refuse an upgrade in which `lookup` finds nothing. Only the instrumented chart can answer it.
     texts = [text for part in chart.walk() for path, text in part.files.items() if path.startswith("templates/")]
     may_refuse = all(any(word in text for text in texts) for word in (b"lookup", b"IsUpgrade"))
+    moving = moving_release(revision=FAR_REVISION, upgrade=None if may_refuse else True)
     try:
-        net = _render(helm, chart, release, moving_release(revision=FAR_REVISION, upgrade=None if may_refuse else True))
+        net = _render(helm, chart, release, moving, lambda part: with_quick_keys(_without_schema(part)))
     except ProgramError:
-        return _render(helm, chart, release, "")._replace(missed_mode=True)
+        return _render(helm, chart, release, "", _without_schema)._replace(missed_mode=True)
     return net._replace(moved_revision=True, missed_mode=may_refuse)
 
 
-def _render(helm: Helm, chart: Chart, release: Release, first: str) -> NetRender:
-    def without_schema(part: Chart) -> dict[str, bytes]:  # the untouched render has validated the values
-        return {path: content for path, content in part.files.items() if path != "values.schema.json"}
+def _without_schema(chart: Chart) -> dict[str, bytes]:
+    """The untouched render has validated the values."""
+    return {path: content for path, content in chart.files.items() if path != "values.schema.json"}
 
-    archive = pack.finish(pack.start(chart, without_schema), {FIRST_TEMPLATE: (first + PROBE).encode()})
+
+def _render(helm: Helm, chart: Chart, release: Release, first: str, contents: pack.Contents) -> NetRender:
+    archive = pack.finish(pack.start(chart, contents), {FIRST_TEMPLATE: (first + PROBE).encode()})
     output, helm_view = take_probe(helm.template(release, archive, env=moved_clock(helm)), chart)
     return NetRender(Render(release.post_rendered(output)), was_cast=True, helm_view=helm_view)
 

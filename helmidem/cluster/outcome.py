@@ -8,7 +8,7 @@ from helmidem.cluster.drift.findings import Drift
 from helmidem.cluster.fields import accounts_for
 from helmidem.model import Finding, Release
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import ValuesFix
+from helmidem.model.values_fix import ValuesFix
 
 
 class Gap(NamedTuple):

@@ -23,8 +23,7 @@ from helmidem.triage import Ignore
 def explore(outcome: Outcome, assessment: Assessment, session: Session, ignores: Sequence[Ignore]) -> Outcome:
     """The outcome for the user's own values, with all that exploring adds to it."""
     library = _library(assessment, session)
-    draft = Draft(assessment.subject.chart, (site.call for site in library.calls.sites))
-    goals, trials = goals_of(library), Trials(session.helm, assessment, draft)
+    goals, trials = goals_of(library), Trials(session.helm, assessment, Draft(assessment.subject.chart))
     search = Search(assessment, library, goals, trials)
     search.run()
     coverage = Census(library, goals, search, trials).take()

@@ -14,7 +14,8 @@ from helmidem.fixes import remedy
 from helmidem.fixes.argo import suggest_rules
 from helmidem.model import Finding
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Remedy, ValuesFix
+from helmidem.model.remedy import Remedy
+from helmidem.model.values_fix import ValuesFix
 from helmidem.triage import Ignore, triage
 
 _ANOTHER_FEATURE = "it is not this feature's"

@@ -10,7 +10,7 @@ from helmidem.analysis.tracing.blame import Spots
 from helmidem.explore.trials import Trials
 from helmidem.manifests.compare import compare
 from helmidem.model.findings import ReachedWith
-from helmidem.model.remedy import ValuesFix
+from helmidem.model.values_fix import ValuesFix
 
 
 class Part(NamedTuple):

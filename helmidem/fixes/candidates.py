@@ -11,7 +11,8 @@ from helmidem.fixes.key_names import Guess, is_named_like_a_switch, switch_name
 from helmidem.fixes.placeholders import CRON, placeholder
 from helmidem.fixes.settings import Candidate, Route, first_of, is_empty, value_in
 from helmidem.fixes.values_comments import comment_on
-from helmidem.model.remedy import Role, Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Role, Setting
 from helmidem.templates.template_set import TemplateSet
 
 _OWN_CONDITIONS = 3  # the distance of a test around the call, or in a helper that such a test asks

@@ -12,7 +12,15 @@ from helmidem.manifests.compare import Difference, value_at
 from helmidem.manifests.credentials import is_credential
 from helmidem.manifests.describe import is_base64_field
 from helmidem.manifests.render import Resource
-from helmidem.model.remedy import CarryOver, CopiedCertificate, CurrentValue, RenderedField, Role, Setting, StoredKey
+from helmidem.model.values_fix import (
+    CarryOver,
+    CopiedCertificate,
+    CurrentValue,
+    RenderedField,
+    Role,
+    Setting,
+    StoredKey,
+)
 
 
 class Landing(NamedTuple):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from helmidem.analysis.assess import Assessment
 from helmidem.fixes.settings import Route
 from helmidem.fixes.trials import Stage
-from helmidem.model.remedy import Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Setting
 
 
 class Choice(NamedTuple):

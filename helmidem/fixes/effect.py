@@ -11,7 +11,7 @@ from helmidem.manifests.compare import Difference, Spot, changed_pairs, compare,
 from helmidem.manifests.describe import decoded, is_base64_field
 from helmidem.manifests.render import Render, Resource, ResourceKey
 from helmidem.model.harm import Harm, HarmKind
-from helmidem.model.remedy import Role, Setting
+from helmidem.model.values_fix import Role, Setting
 
 HOLDS_DATA = ("Secret", "ConfigMap")
 _MAKES_A_SECRET = ("Certificate", "ExternalSecret")

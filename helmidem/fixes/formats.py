@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from helmidem.fixes.carry_over import landings
 from helmidem.fixes.effect import SettingsEffect, plain_text
 from helmidem.manifests.compare import Difference
-from helmidem.model.remedy import Setting
+from helmidem.model.values_fix import Setting
 
 _SAYS_A_FORMAT = re.compile(
     r"(?i)\d+[ -]*(char|byte|bit|digit|letter)|\bhex|base-?64|openssl rand|bcrypt|htpasswd|\bpem\b|\buuid|\bformat\b"

@@ -10,7 +10,8 @@ from helmidem.fixes.formats import format_of
 from helmidem.fixes.harms.proven import lasting_jobs
 from helmidem.fixes.settings import tree_of
 from helmidem.fixes.values_comments import comment_on
-from helmidem.model.remedy import Controller, Formality, Role, Setting, ValuesFix, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import Controller, Formality, Role, Setting, ValuesFix
 
 
 def as_fix(original: Assessment, solution: Solution) -> ValuesFix:

@@ -14,7 +14,8 @@ from helmidem.fixes.prover import Attempt
 from helmidem.fixes.settings import Candidate, Route, is_empty, next_form, value_in
 from helmidem.fixes.trials import Stage
 from helmidem.model.harm import Cure, Harm, HarmKind
-from helmidem.model.remedy import Role, Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Role, Setting
 
 _FITTING_FORM: dict[HarmKind, Callable[[Setting], bool]] = {
     HarmKind.TAKEN_FOR_A_NAME: lambda form: form.role is Role.SECRET_NAME,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from helmidem.analysis.assess import Assessment
 from helmidem.fixes.choices import Choice, settings_of
 from helmidem.fixes.influences import Influences
-from helmidem.model.remedy import Setting
+from helmidem.model.values_fix import Setting
 
 InfluencesOn = Callable[[Assessment, str], Influences]  # given the id of a finding
 

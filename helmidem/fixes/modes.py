@@ -33,11 +33,13 @@ def is_list(path: SettingPath, templates: TemplateSet) -> bool:
     """By its default, its schema, or what the templates do with it."""
     if value_in(templates.settings, path) == [] or "array" in schema_of(path, templates).get("type", ()):
         return True
-    name = re.escape(".".join(map(str, path[-2:])))
+    written = ".".join(map(str, path[-2:]))
+    name = re.escape(written)
     as_list = re.compile(
         rf'\.{name} *\| *(join|first)\b|\b(join +"[^"]*"|first|kindIs +"slice") +[\w$.]*\.{name}(?![\w.])'
     )
-    return any(as_list.search(file.text) for file in templates.files if str(path[-1]) in file.text)
+    lines = (line for file in templates.files if written in file.text for line in file.text.splitlines())
+    return any(as_list.search(line) for line in lines if written in line)
 
 
 def compared_with(path: SettingPath, templates: TemplateSet) -> Iterator[str]:

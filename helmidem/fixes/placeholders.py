@@ -12,7 +12,8 @@ from helmidem.fixes.settings import first_of, value_in
 from helmidem.manifests.compare import value_at
 from helmidem.manifests.describe import decoded, is_base64_field
 from helmidem.model import finding_id
-from helmidem.model.remedy import PLACEHOLDER, Role, Setting, SettingPath
+from helmidem.model.remedy import PLACEHOLDER, SettingPath
+from helmidem.model.values_fix import Role, Setting
 from helmidem.templates.stand_ins import certificate_and_key
 from helmidem.templates.template_set import TemplateSet
 

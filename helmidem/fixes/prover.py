@@ -13,7 +13,8 @@ from helmidem.fixes.settings import tree_of
 from helmidem.helm.program import Helm
 from helmidem.model import Release, ValueInput
 from helmidem.model.harm import Harm
-from helmidem.model.remedy import Setting, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import Setting
 from helmidem.redact import redact, rendered_secrets
 
 log = logging.getLogger(__name__)

@@ -16,7 +16,8 @@ from helmidem.fixes.search import Search
 from helmidem.fixes.settings import Route
 from helmidem.fixes.templates.by_finding import advice_for_the_author
 from helmidem.model import Finding
-from helmidem.model.remedy import Remedy, Setting, SettingPath, TemplateAdvice, setting_name
+from helmidem.model.remedy import Remedy, SettingPath, TemplateAdvice, setting_name
+from helmidem.model.values_fix import Setting
 from helmidem.wording import joined
 
 

@@ -7,7 +7,7 @@ from helmidem.fixes.effect import SettingsEffect
 from helmidem.manifests import workloads
 from helmidem.manifests.render import Resource
 from helmidem.manifests.workloads import Use
-from helmidem.model.remedy import RequiredSecret, StoredKey
+from helmidem.model.values_fix import RequiredSecret, StoredKey
 
 _Keys = dict[str, StoredKey | None]
 _Identity = tuple[str, str, str]  # kind, name, namespace

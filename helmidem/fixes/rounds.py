@@ -7,7 +7,8 @@ from helmidem.fixes.mending import Mender
 from helmidem.fixes.prover import Attempt
 from helmidem.fixes.settings import Candidate, Route
 from helmidem.fixes.trials import Stage
-from helmidem.model.remedy import Role, Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Role, Setting
 
 Queues = dict[str, list[Candidate]]  # for each finding's id, the best first
 Batch = list[tuple[Candidate, list[str]]]  # each with the findings that it is tried for

@@ -18,7 +18,8 @@ from helmidem.fixes.rounds import Queues, Round
 from helmidem.fixes.settings import Candidate
 from helmidem.fixes.trials import Stage
 from helmidem.model.harm import Harm, HarmKind
-from helmidem.model.remedy import Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Setting
 
 Allowed = Callable[[Candidate], bool]
 

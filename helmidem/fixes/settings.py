@@ -5,7 +5,8 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from helmidem.model.remedy import PLACEHOLDER as PLACEHOLDER
-from helmidem.model.remedy import Setting, SettingPath
+from helmidem.model.remedy import SettingPath
+from helmidem.model.values_fix import Setting
 
 
 class Route(IntEnum):

@@ -6,7 +6,8 @@ from typing import Any
 
 from helmidem import values, yamlio
 from helmidem.model import Release, ValueInput
-from helmidem.model.remedy import Role, Setting, SettingPath, ValuesFix, setting_name
+from helmidem.model.remedy import SettingPath, setting_name
+from helmidem.model.values_fix import Role, Setting, ValuesFix
 
 Supply = Mapping[str, str]  # the text after each `--supply PATH=`, by its PATH
 

@@ -16,7 +16,7 @@ from helmidem.manifests.compare import compare
 from helmidem.manifests.describe import decoded
 from helmidem.manifests.render import Render
 from helmidem.model.harm import Cure, Harm, HarmKind
-from helmidem.model.remedy import Role, Setting
+from helmidem.model.values_fix import Role, Setting
 
 _CA_BUNDLE = re.compile(r"caBundle\W+([\w+/=]+)")
 _RECOGNISED_BY = 8  # characters of a stand-in's text

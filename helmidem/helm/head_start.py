@@ -17,21 +17,58 @@ from helmidem.helm.process import Runner
 _HARMLESS = {"--": 0, "--no-fix": 0, "--no-config": 0, "--format": 1, "--color": 1, "--deployer": 1, "--fail-on": 1}
 
 
+class _Run:
+    """One command, which is run by whoever comes to it first."""
+
+    def __init__(self, runner: Runner, command: Sequence[str]) -> None:
+        self.command = tuple(command)
+        self._runner = runner
+        self._lock = threading.Lock()
+        self._outcome: str | BaseException | None = None
+
+    def finish(self) -> str | BaseException:
+        with self._lock:
+            if self._outcome is None:
+                try:
+                    self._outcome = self._runner.run(self.command, env=commands.ENVIRONMENT)
+                except BaseException as error:
+                    self._outcome = error
+            return self._outcome
+
+    def output(self) -> str:
+        if isinstance(outcome := self.finish(), BaseException):
+            raise outcome
+        return outcome
+
+
 class HeadStart:
     """Runs of Helm that are under way before anything has asked for them."""
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._under_way: dict[tuple[str, ...], list[Callable[[], str]]] = {}
+        self._untaken: list[_Run] = []
+        self._lock = threading.Lock()
 
-    def begin(self, command: Sequence[str]) -> None:
-        self._under_way.setdefault(tuple(command), []).append(_start(self._runner, command))
+    def begin(self, helm: str, chart: Path) -> None:
+        template, version = (helm, *commands.template(chart)), (helm, *commands.VERSION)
+        self._untaken = [_Run(self._runner, command) for command in (template, version, template)]
+        threading.Thread(target=self._in_turn, args=tuple(self._untaken)).start()
+
+    def _in_turn(self, first_render: _Run, version: _Run, second_render: _Run) -> None:
+        """One at a time, so that the imports keep a core of their own."""
+        first_render.finish()
+        version.finish()
+        if first_render in self._untaken:  # else the check has begun, and may want another second render
+            second_render.finish()
 
     def take(self, command: Sequence[str]) -> Callable[[], str] | None:
         """If this very command was started ahead, a function that waits for its output."""
-        with contextlib.suppress(KeyError, IndexError):
-            return self._under_way[tuple(command)].pop()
-        return None
+        with self._lock:
+            run = next((run for run in self._untaken if run.command == tuple(command)), None)
+            if run is None:
+                return None
+            self._untaken.remove(run)
+        return run.output
 
 
 @contextlib.contextmanager
@@ -41,8 +78,7 @@ def head_start(arguments: Sequence[str]) -> Iterator[HeadStart]:
         started = HeadStart(runner)
         with contextlib.suppress(HelmidemError, OSError):
             if (chart := _only_chart(arguments)) and (helm := installed_helm()):
-                for run in (commands.template(chart), commands.template(chart), commands.VERSION):
-                    started.begin((helm, *run))
+                started.begin(helm, chart)
         yield started
 
 
@@ -57,22 +93,3 @@ def _only_chart(arguments: Sequence[str]) -> Path | None:
         return None
     chart = Path(*paths)
     return chart if (chart / "Chart.yaml").is_file() else None
-
-
-def _start(runner: Runner, command: Sequence[str]) -> Callable[[], str]:
-    outcome: list[str | BaseException] = []
-
-    def run() -> None:
-        try:
-            outcome.append(runner.run(command, env=commands.ENVIRONMENT))
-        except BaseException as error:
-            outcome.append(error)
-
-    def output() -> str:
-        thread.join()
-        if isinstance(outcome[0], BaseException):
-            raise outcome[0]
-        return outcome[0]
-
-    (thread := threading.Thread(target=run)).start()
-    return output

@@ -8,8 +8,9 @@ from helmidem.wording import joined
 
 
 def describe(before: str, after: str) -> str:
+    """A key's type is that of `before`, since a second render makes quick keys."""
     try:
-        return _certificate(before, after) if "BEGIN CERTIFICATE-" in before else _key(after)
+        return _certificate(before, after) if "BEGIN CERTIFICATE-" in before else _key(before)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         return "a new PEM block"
 

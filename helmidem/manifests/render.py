@@ -12,7 +12,7 @@ from helmidem.values import dig
 
 ResourceKey = tuple[str, str, str, str]  # group, kind, namespace, name
 
-_SEPARATOR = re.compile(r"^---[ \t]*\r?$\n?", re.M)
+_SEPARATOR = re.compile(r"---(?<![^\n]---)[ \t]*\r?$\n?", re.M)  # a leading `^` would make the search far slower
 _SOURCE = re.compile(r"^# Source: (.*?)\r?$", re.M)
 _KIND = re.compile(r"""^kind: *["']?(\w+)""", re.M)
 _CLUSTER_SCOPED = re.compile(

@@ -8,8 +8,9 @@ from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import Release
-from helmidem.model.remedy import Setting, SettingPath, ValuesFix
+from helmidem.model.remedy import SettingPath
 from helmidem.model.report import Report
+from helmidem.model.values_fix import Setting, ValuesFix
 
 
 class FileEdit(NamedTuple):

@@ -3,6 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class KnownTexts:
             if name == "values.yaml":
                 self._add_values_file(content)
             elif name.startswith("templates/") or name in ("Chart.yaml", "requirements.yaml"):
-                self._add_public(_text(content))
+                self.public_words |= _words_of(content)
             elif name == "values.schema.json":
                 for choices in re.findall(r'"enum"\s*:\s*\[[^\]]*', _text(content)):
                     self._add_public(choices)
@@ -60,7 +61,7 @@ class KnownTexts:
 
     def _add_values_file(self, content: bytes) -> dict[str, Any]:
         try:
-            tree = values.from_file(content, "values")
+            tree = _tree_of(content)
         except HelmidemError:
             self.private.add(_text(content))
             return {}
@@ -100,6 +101,16 @@ class KnownTexts:
                 self._add_tree(child)
         elif tree is not None and not isinstance(tree, bool) and not _PLAINLY_HARMLESS.fullmatch(str(tree)):
             self.private.add(str(tree))
+
+
+@lru_cache(maxsize=256)  # each message of a release is held against the same files
+def _words_of(content: bytes) -> frozenset[str]:
+    return frozenset(WORD.findall(_text(content).lower()))
+
+
+@lru_cache(maxsize=16)
+def _tree_of(content: bytes) -> dict[str, Any]:
+    return values.from_file(content, "values")
 
 
 def _text(content: bytes) -> str:

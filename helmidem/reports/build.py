@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from helmidem.deployers import deployers_of, worst
-from helmidem.model import Finding, ReleaseReport, Report, Status, Verdict
+from helmidem.model import Finding, Fix, ReleaseReport, Report, Status, Verdict
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import PassedOver
-from helmidem.reports.build_fix import fix_of
 from helmidem.reports.post_renderer_words import advice_on
 
 
@@ -39,7 +38,7 @@ def release_report_of(outcome: Outcome, *, judges: bool = True) -> ReleaseReport
         error_accepted=None if outcome.failure else outcome.unchecked_accepted,
         verdicts=_verdicts(outcome) if judges else {},
         findings=tuple(_with_advice(finding, outcome) for finding in outcome.findings),
-        fix=fix_of(outcome, kubectl=outcome.release.kubectl),
+        fix=_fix(outcome),
         ignore_differences=outcome.remedy.ignore_differences,
         notes=notes,
         chart_version=outcome.chart_version,
@@ -54,6 +53,14 @@ def status_of(outcome: Outcome) -> Status:
     if outcome.failure or _gaps(outcome):
         return "error"
     return "unstable" if outcome.findings else "stable"
+
+
+def _fix(outcome: Outcome) -> Fix | None:
+    if not outcome.remedy.fix:
+        return None
+    from helmidem.reports.build_fix import fix_of  # a stable chart does not pay for the import
+
+    return fix_of(outcome, kubectl=outcome.release.kubectl)
 
 
 def _gaps(outcome: Outcome) -> tuple[str, ...]:

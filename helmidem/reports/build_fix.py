@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from helmidem.model import Finding, Fix, NeededSecret
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Controller, Setting, ValuesFix, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import Controller, Setting, ValuesFix
 from helmidem.reports.carry_over import KUBECTL, carry_over_commands
 from helmidem.reports.cautions import cautions
 

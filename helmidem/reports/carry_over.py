@@ -11,7 +11,8 @@ from textwrap import indent
 
 from helmidem.manifests import pointers
 from helmidem.manifests.describe import is_base64_field
-from helmidem.model.remedy import CarryOver, CurrentValue, RenderedField, RequiredSecret, StoredKey, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import CarryOver, CurrentValue, RenderedField, RequiredSecret, StoredKey
 
 KUBECTL = "kubectl"
 _TYPES = {"kubernetes.io/tls": {"tls.crt", "tls.key"}, "kubernetes.io/dockerconfigjson": {".dockerconfigjson"}}

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from helmidem.model import Release
-from helmidem.model.remedy import ValuesFix, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import ValuesFix
 from helmidem.reports.carry_over import KUBECTL, Copy, comment, exists, losses, printing, subshell
 from helmidem.reports.cautions import cautions
 

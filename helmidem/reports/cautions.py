@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from helmidem.deployers import DEPLOYERS
 from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release
-from helmidem.model.remedy import ValuesFix
+from helmidem.model.values_fix import ValuesFix
 from helmidem.wording import counted, joined, some_of
 
 

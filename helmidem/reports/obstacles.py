@@ -19,7 +19,8 @@ from helmidem.model.edits import (
     open_findings,
 )
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import Role, Setting, setting_name
+from helmidem.model.remedy import setting_name
+from helmidem.model.values_fix import Role, Setting
 from helmidem.reports.build import release_report_of
 from helmidem.wording import some_of
 

@@ -13,6 +13,7 @@ from helmidem.charts.tree import Chart
 from helmidem.errors import HelmidemError
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Document, Render, Resource
+from helmidem.templates.quick_keys import with_quick_keys
 from helmidem.templates.sources import Source, edited
 from helmidem.templates.syntax import Step
 
@@ -117,7 +118,8 @@ class Marked:
     def _render(self) -> Render | None:
         subject = self._subject
         try:
-            return Render(subject.helm.template(subject.release, pack(subject.chart, self._contents.__getitem__)))
+            archive = pack(subject.chart, lambda part: with_quick_keys(self._contents[part]))
+            return Render(subject.helm.template(subject.release, archive))
         except HelmidemError:
             return None
 

@@ -8,7 +8,8 @@ from helmidem.cluster.fields import accounts_for
 from helmidem.cluster.revisions.history import History
 from helmidem.cluster.revisions.relevance import applies, is_confirmed
 from helmidem.model import Finding, Release
-from helmidem.model.remedy import Remedy, ValuesFix
+from helmidem.model.remedy import Remedy
+from helmidem.model.values_fix import ValuesFix
 from helmidem.session import Session
 
 

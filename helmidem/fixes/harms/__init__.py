@@ -12,7 +12,7 @@ from helmidem.fixes.harms.references import emptied_references, unmet_references
 from helmidem.fixes.harms.switches import side_effects
 from helmidem.manifests.compare import Difference
 from helmidem.model.harm import Harm
-from helmidem.model.remedy import Setting
+from helmidem.model.values_fix import Setting
 
 # A new rule is a function and its place in one of these lists.
 _OF_ANY_SETTINGS = (emptied_references, lost_objects, misshapen_values, unmet_references, emptied_fields)

@@ -13,7 +13,7 @@ from helmidem.manifests.compare import value_at
 from helmidem.manifests.describe import decoded, is_base64_field
 from helmidem.manifests.render import Resource
 from helmidem.model.harm import Harm, HarmKind
-from helmidem.model.remedy import Role
+from helmidem.model.values_fix import Role
 
 _DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _NAME = re.compile(rf"(?=.{{1,253}}$){_DNS_LABEL}(\.{_DNS_LABEL})*")

@@ -16,7 +16,7 @@ from helmidem.fixes.templates.proof import Proven, prove, rotates_a_secret, with
 from helmidem.helm.program import Helm
 from helmidem.model import Finding, Release, Verdict
 from helmidem.model.edits import FileEdit
-from helmidem.model.remedy import ValuesFix
+from helmidem.model.values_fix import ValuesFix
 
 _MOST_ROUNDS = 3  # a patch can uncover more, as a lifted refusal does
 
