@@ -13,6 +13,7 @@ from helmidem.templates.template_set import TemplateSet
 from helmidem.threads import parallel_map
 
 if TYPE_CHECKING:
+    from helmidem.analysis.applied.settling import Unsettled
     from helmidem.analysis.investigate import Investigation
 
 
@@ -56,3 +57,4 @@ class CheckResult(NamedTuple):
     notes: Sequence[str] = ()
     unchecked: Sequence[str] = ()  # what it could not find out; the release then cannot pass
     investigation: "Investigation | None" = None  # the experiments behind the findings, for the fix search
+    unsettled: Sequence["Unsettled"] = ()  # the faults behind the findings, for the ways out of them

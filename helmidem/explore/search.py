@@ -4,7 +4,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 
-from helmidem.analysis.assess import CHECKS, Assessment
+from helmidem.analysis.assess import CHECKS, Assessment, Checks
 from helmidem.analysis.moving import check_moving_fields
 from helmidem.explore.goals import Goal, Goals
 from helmidem.explore.planner import Group, Plan, Planner
@@ -13,7 +13,7 @@ from helmidem.explore.sightings import Sighting, blamed_places, place_of, refusi
 from helmidem.explore.symbolic.library import Library
 from helmidem.explore.symbolic.loops import PLACEHOLDER
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.explore.trials import Checks, Trials
+from helmidem.explore.trials import Trials
 from helmidem.explore.witness import Shown, Witnesses
 from helmidem.redact import redact
 from helmidem.templates.sites import Site

@@ -8,8 +8,7 @@ from functools import lru_cache
 from typing import TypeVar
 
 from helmidem import limits, values
-from helmidem.analysis.assess import CHECKS, Assessment, assess
-from helmidem.analysis.subject import CheckResult, Subject
+from helmidem.analysis.assess import CHECKS, Assessment, Checks, assess, assess_subject
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
@@ -24,7 +23,6 @@ from helmidem.model.coverage import values_flag
 from helmidem.model.findings import ReachedWith
 from helmidem.model.release import RenderSpec
 
-Checks = tuple[Callable[[Subject], CheckResult], ...]
 _Answer = TypeVar("_Answer")
 _ASKS_FOR_API_VERSIONS = {
     "Chart.yaml": b"apiVersion: v2\nname: probe\nversion: 1.0.0\n",
@@ -114,14 +112,7 @@ class Trials:
         if isinstance(first := self.drafted(scenario), str):
             return first
         subject = DraftSubject(self.helm, self._chart, self.release_for(scenario), self._draft, first)
-        results = [check(subject) for check in checks]
-        return Assessment(
-            subject,
-            findings=tuple(finding for result in results for finding in result.findings),
-            notes=(),
-            unchecked=tuple(what for result in results for what in result.unchecked),
-            investigation=next((result.investigation for result in results if result.investigation), None),
-        )
+        return assess_subject(subject, checks)
 
 
 def _once(answers: dict[str, _Answer | str], key: str, ask: Callable[[], _Answer | str]) -> _Answer | str:

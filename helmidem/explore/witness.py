@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from helmidem.analysis.applied.checks import APPLIED_CHECKS
-from helmidem.analysis.assess import Assessment
+from helmidem.analysis.assess import Assessment, Checks
 from helmidem.analysis.moving import check_moving_fields
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.explore.goals import Goal
@@ -17,7 +17,7 @@ from helmidem.explore.probe import Probe
 from helmidem.explore.shrinking import shrunk
 from helmidem.explore.sightings import Sighting, blamed_places, place_of, refusing
 from helmidem.explore.symbolic.scenario import Scenario
-from helmidem.explore.trials import Checks, Trials
+from helmidem.explore.trials import Trials
 from helmidem.manifests.compare import compare
 from helmidem.model import Finding
 

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
-from weakref import WeakKeyDictionary
 
 from helmidem.analysis.applied import assigned, fields, patching_jobs, whole_objects, writers
 from helmidem.analysis.applied.effects import Judge
@@ -52,12 +51,16 @@ class Unsettled(NamedTuple):
     origin: "FieldOrigin | None"
 
 
-_by_subject: WeakKeyDictionary[Subject, tuple[list[Unsettled], list[str]]] = WeakKeyDictionary()
-
-
 def check_settling(subject: Subject) -> CheckResult:
-    found, notes = unsettled_in(subject)
-    return CheckResult([unsettled.finding for unsettled in found], notes)
+    """The findings, and notes on the faults that bite only in a mode that is not in use."""
+    biting, notes = judge(deployed_objects(subject), subject.release, lambda: subject.helm.major)
+    if not biting:
+        return CheckResult(notes=notes)
+    from helmidem.analysis.applied.origins import origins_of  # a chart that settles does not pay for the import
+
+    origins = origins_of(subject, [judged.fault for judged in biting])
+    found = list(_grouped(biting, origins, subject.release))
+    return CheckResult([unsettled.finding for unsettled in found], notes, unsettled=found)
 
 
 def unsettled(resources: Sequence[Resource], release: Release, helm_major: Callable[[], int]) -> CheckResult:
@@ -65,19 +68,6 @@ def unsettled(resources: Sequence[Resource], release: Release, helm_major: Calla
     biting, notes = judge(resources, release, helm_major)
     found = _grouped(biting, [None] * len(biting), release)
     return CheckResult([unsettled.finding for unsettled in found], notes)
-
-
-def unsettled_in(subject: Subject) -> tuple[list[Unsettled], list[str]]:
-    """The findings, and notes on the faults that bite only in a mode that is not in use."""
-    if subject not in _by_subject:
-        biting, notes = judge(deployed_objects(subject), subject.release, lambda: subject.helm.major)
-        origins: list[FieldOrigin | None] = []
-        if biting:
-            from helmidem.analysis.applied.origins import origins_of
-
-            origins = origins_of(subject, [judged.fault for judged in biting])
-        _by_subject[subject] = list(_grouped(biting, origins, subject.release)), notes
-    return _by_subject[subject]
 
 
 def faults_in(resources: Sequence[Resource], namespace: str) -> list[Fault]:

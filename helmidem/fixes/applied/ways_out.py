@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from helmidem import values
 from helmidem.analysis.applied.fault import MakeHook
 from helmidem.analysis.applied.objects import is_from_crds_folder, with_source
-from helmidem.analysis.applied.settling import Unsettled, unsettled_in
+from helmidem.analysis.applied.settling import Unsettled
 from helmidem.analysis.assess import Assessment
 from helmidem.deployers import DEPLOYERS
 from helmidem.diffs import diff_of
@@ -79,7 +79,7 @@ def _edits_to_try(found: Unsettled, assessment: Assessment) -> Iterator[Template
 
 def _open(assessment: Assessment, findings: Iterable[Finding]) -> list[Unsettled]:
     wanted = {finding.id for finding in findings if not finding.ignored}
-    return [found for found in unsettled_in(assessment.subject)[0] if found.finding.id in wanted]
+    return [found for found in assessment.unsettled if found.finding.id in wanted]
 
 
 def _proven_values(found: Unsettled, assessment: Assessment, prover: Prover) -> dict[str, Any] | None:
