@@ -120,6 +120,15 @@ def test_a_switch_that_drops_the_object_is_no_fix():
     assert checked({"templates/web.yaml": template, "values.yaml": "enabled: true"}).fix is None
 
 
+def test_a_misplaced_map_goes_if_its_place_is_taken():
+    lines = ["selector:", "  matchLabels: {app: other}", "{{- if true }}", "image: web", "{{- end }}"]
+    text = web("selector: {matchLabels: {app: web}}", ("\n" + " " * 14).join(lines))
+    release = checked({"templates/web.yaml": text})
+    assert release.findings[0].fields[0].detail.endswith("/spec/selector, which is set already")
+    assert patched(release).status == "stable"
+    assert "image: web" in render() and "other" not in render()
+
+
 def test_a_switch_makes_the_job_a_hook():
     assert checked({"templates/job.yaml": JOB, "values.yaml": "asHook: false"}).fix.values == {"asHook": True}
 

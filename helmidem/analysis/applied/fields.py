@@ -5,7 +5,7 @@ from typing import Any
 
 from helmidem.analysis.applied import effects
 from helmidem.analysis.applied.empties import empty_fields, has_empties
-from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, Move
+from helmidem.analysis.applied.fault import Add, Drop, DropEntry, Fault, Mend, Move
 from helmidem.analysis.applied.right_place import right_place
 from helmidem.analysis.applied.walk import Node, Walked, walk_all
 from helmidem.manifests import pointers, schema
@@ -46,8 +46,15 @@ def _unknown_fields(walked: Walked, node: Node) -> Iterator[Fault]:
             else:
                 shows = walked.sort != "typed" or (place or "").lower() != at.lower()
             effect = effects.UNKNOWN if shows else effects.REFUSED_SERVER_SIDE
-            detail = f"the nearest place for it is {place}" if place else f"a {resource.kind} has no such field"
-            yield Fault("unknown-field", effect, resource, (at,), detail, Move(place) if place else Drop())
+            yield Fault("unknown-field", effect, resource, (at,), *_what_to_do(resource, place))
+
+
+def _what_to_do(resource: Resource, place: str | None) -> tuple[str, Mend]:
+    if not place:
+        return f"a {resource.kind} has no such field", Drop()
+    if pointers.resolve(resource.body, place) in (pointers.MISSING, None):
+        return f"the nearest place for it is {place}", Move(place)
+    return f"the nearest place for it is {place}, which is set already", Drop()
 
 
 def _added_fields(walked: Walked, node: Node) -> Iterator[Fault]:

@@ -44,7 +44,7 @@ class Written(NamedTuple):
         """The end of its line, and of the lines after it that hold its value."""
         text, depth = self.source.text, self.start - self.line_start
         inner = rf" {{{depth}}}(?: +\S|- ).*"
-        printed = r"[ \t]*\{\{-? *(?!(?:if|else|end|with|range|define)\b)[^\s/$].*"
+        printed = r"[ \t]*\{\{-?+ *+(?!(?:if|else|end|with|range|define)\b)[^\s/$].*"
         has_value = re.compile(r"[^:]*: *[^\s|>#]").match(text, self.key_end)
         more = "" if has_value else rf"(?:\n(?:{inner}|{printed}))*"
         block = re.compile(rf".*{more}\n?").match(text, self.start)
