@@ -58,8 +58,8 @@ class Sighting(NamedTuple):
         if self.finding.rule not in _MAKE_KEYS:
             return self
         details = {}
-        for spot, difference in compare(untouched, self.assessment.subject.net.render).items():
-            value = str(difference.values[0])
+        for spot, difference in compare(self.assessment.subject.net.render, untouched).items():
+            value = str(difference.values[1])
             text = decoded(value) or value
             if "PRIVATE KEY-" in text and "CERTIFICATE-" not in text:
                 details[spot.kind, spot.name, spot.pointer] = describe(difference)

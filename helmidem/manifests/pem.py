@@ -8,9 +8,8 @@ from helmidem.wording import joined
 
 
 def describe(before: str, after: str) -> str:
-    """A key's type is that of `before`, since a second render makes quick keys."""
     try:
-        return _certificate(before, after) if "BEGIN CERTIFICATE-" in before else _key(before)
+        return _certificate(before, after) if "BEGIN CERTIFICATE-" in before else _key(after)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         return "a new PEM block"
 

@@ -2,8 +2,11 @@ import json
 import subprocess
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from helmidem.cluster.saved import compare_saved
+from helmidem.manifests import pem
 from tests.support.programs import CHARTS, program
 from tests.support.releases import details
 from tests.support.run import helmidem, manifest, report, write
@@ -63,3 +66,10 @@ def test_bad_input_is_named(tmp_path, content, words):
     write(tmp_path, {"a": SAVED} | ({} if content is None else {"b": content}))
     done = helmidem("diff", "a", "b", cwd=tmp_path)
     assert done.returncode == 2 and words in done.stderr and "hunter2" not in done.stderr
+
+
+def test_a_key_of_another_type_is_described_as_the_new_one():
+
+    keys = ec.generate_private_key(ec.SECP256R1()), ed25519.Ed25519PrivateKey.generate()
+    old, new = (key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode() for key in keys)
+    assert pem.describe(old, new) == "a new Ed25519 key"

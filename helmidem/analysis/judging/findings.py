@@ -181,7 +181,9 @@ class Judge:
         for difference in differences:
             if difference.spot.change == "text" or (is_hook_job(difference) and not culprit.is_offline):
                 continue  # no stored object shows it; the consequences name it
-            shown = self._seen.get(difference.spot, difference) if makes_pem else difference
+            seen = self._seen.get(difference.spot) if makes_pem else None
+            # The second render makes quick keys, so the untouched chart's must be the new one.
+            shown = seen._replace(before=seen.after, after=seen.before) if seen else difference
             yield difference.field(self._templates.release.namespace, describe(shown))
 
 
