@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from helmidem import limits, yamlio
@@ -56,6 +57,10 @@ def from_file(content: bytes, name: str) -> dict[str, Any]:
     if not all(isinstance(document, dict) for document in documents):
         raise HelmidemError(f"{name}: values must be a map of names to settings")
     return merge(*documents)
+
+
+# A fleet shares its subcharts, and each message is held against the same files. Nothing may change the result.
+shared_from_file = lru_cache(maxsize=32)(from_file)
 
 
 def given(inputs: Iterable[ValueInput]) -> dict[str, Any]:

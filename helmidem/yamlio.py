@@ -21,7 +21,7 @@ _WORDS: dict[str, bool | None] = {
 _INTEGER = re.compile(r"[-+]?(0x[0-9a-fA-F]+|0o?[0-7]+|0b[01]+|0|[1-9]\d*)", re.ASCII)
 _FLOAT = re.compile(r"[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?", re.ASCII)
 _UNTAGGED = "?"
-_ALIAS = re.compile(r"\*[\w-]")
+_ANCHOR, _ALIAS = re.compile(r"&([\w-]+)", re.ASCII), re.compile(r"\*([\w-]+)", re.ASCII)
 
 
 class _Composer(yaml.CBaseLoader):
@@ -96,7 +96,7 @@ def _documents(text: str | bytes) -> list[yaml.Node]:
 
 def _may_hold_aliases(text: str | bytes) -> bool:
     characters = text if isinstance(text, str) else text.replace(b"\0", b"").decode("latin-1")  # UTF-16 is YAML too
-    return "&" in characters and bool(_ALIAS.search(characters))
+    return "&" in characters and not set(_ANCHOR.findall(characters)).isdisjoint(_ALIAS.findall(characters))
 
 
 def construct(node: yaml.Node, built: dict[int, Any] | None = None) -> Any:
@@ -151,5 +151,5 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def dump(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+def dump(data: Any, *, sort_keys: bool = False) -> str:
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=sort_keys, allow_unicode=True, width=1 << 20)

@@ -50,7 +50,7 @@ class Experiments:
         subject, seen = self._subject, self.seen
         # Where upgrades take renders of their own anyway, moving `.Release` in them is free.
         renderer.moves_release = subject.net.missed_mode or renderer.has("lookup", "mode", "revision", "release")
-        upgrades = Upgrades(renderer, subject.render)
+        upgrades = Upgrades(renderer, subject.render, subject.net)
         if not seen and upgrades.changes_nothing():
             return upgrades.play({}, self.deployers)
         moves = trace(renderer, disorderly=self._disorderly)

@@ -7,7 +7,7 @@ import re
 import struct
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from helmidem.charts import pack
 from helmidem.charts.tree import Chart
@@ -16,11 +16,15 @@ from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release
 from helmidem.templates import syntax
+from helmidem.templates.ballast import ballast_of
 from helmidem.templates.first_template import FIRST_TEMPLATE, PROBE, moving_release, take_probe
 from helmidem.templates.quick_keys import with_quick_keys
 from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import HelmView
 from helmidem.templates.volatile import FUNCTIONS
+
+if TYPE_CHECKING:
+    from helmidem.analysis.tracing.renderer import Pins
 
 FAR_REVISION = 840  # a multiple of most small numbers, and one more than a prime: no `mod` takes it for 1
 _CLOCK_AHEAD = ((500 * 24 + 5) * 60 + 21) * 60 + 31  # seconds: every part of a date differs, the weekday too
@@ -40,6 +44,7 @@ class NetRender(NamedTuple):
     helm_view: HelmView | None = None
     moved_revision: bool = False
     missed_mode: bool = False  # the chart may heed the mode, and this render could not move it
+    pins: "Pins" = ()  # where it was cast on the instrumented chart
 
 
 def cast_net(helm: Helm, chart: Chart, release: Release) -> NetRender | None:
@@ -50,16 +55,18 @@ def cast_net(helm: Helm, chart: Chart, release: Release) -> NetRender | None:
     texts = [text for part in chart.walk() for path, text in part.files.items() if path.startswith("templates/")]
     may_refuse = all(any(word in text for text in texts) for word in (b"lookup", b"IsUpgrade"))
     moving = moving_release(revision=FAR_REVISION, upgrade=None if may_refuse else True)
+    ballast = ballast_of(chart)
     try:
-        net = _render(helm, chart, release, moving, lambda part: with_quick_keys(_without_schema(part)))
+        net = _render(helm, chart, release, moving, lambda part: with_quick_keys(_without_schema(part, *ballast)))
     except ProgramError:
         return _render(helm, chart, release, "", _without_schema)._replace(missed_mode=True)
     return net._replace(moved_revision=True, missed_mode=may_refuse)
 
 
-def _without_schema(chart: Chart) -> dict[str, bytes]:
+def _without_schema(chart: Chart, *ballast: str) -> dict[str, bytes]:
     """The untouched render has validated the values."""
-    return {path: content for path, content in chart.files.items() if path != "values.schema.json"}
+    left_out = ("values.schema.json", *ballast)
+    return {path: content for path, content in chart.files.items() if not path.startswith(left_out)}
 
 
 def _render(helm: Helm, chart: Chart, release: Release, first: str, contents: pack.Contents) -> NetRender:

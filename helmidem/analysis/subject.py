@@ -1,12 +1,13 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from helmidem.analysis.net import NetRender, cast_net
 from helmidem.charts.pack import pack
 from helmidem.charts.tree import Chart
 from helmidem.helm.program import Helm
+from helmidem.manifests.compare import compare
 from helmidem.manifests.render import Render
 from helmidem.model import Finding, Location, Release
 from helmidem.templates.template_set import TemplateSet
@@ -20,14 +21,24 @@ if TYPE_CHECKING:
 class Subject:
     """A release under assessment, with its chart and the first two renders of it."""
 
-    def __init__(self, helm: Helm, chart: Chart, release: Release, is_proof: bool = False) -> None:
+    def __init__(
+        self,
+        helm: Helm,
+        chart: Chart,
+        release: Release,
+        is_proof: bool = False,
+        pinned_net: Callable[[], NetRender | None] = lambda: None,
+    ) -> None:
         self.helm = helm
         self.chart = chart
         self.release = release
         self.is_proof = is_proof  # of a fix, so notes are not wanted
         self._archive = None if chart.as_on_disk else pack(chart)
-        untouched, self.net = parallel_map(lambda render: render(), (self._first_render, self._second_render))
+        renders: list[Callable[[], NetRender]] = [self._first_render, lambda: pinned_net() or self._second_render()]
+        untouched, self.net = parallel_map(lambda render: render(), renders)
         self.render = untouched.render
+        if self.net.pins and compare(self.render, self.net.render):
+            self.net = self._second_render()  # what does move is described by real results, not by stand-ins
         self.more_renders: list[Render] = []  # of the untouched chart, where two were not enough
         self.templates = TemplateSet(chart, release, self.net.helm_view)
 

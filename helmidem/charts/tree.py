@@ -4,14 +4,12 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from helmidem import values, yamlio
 from helmidem.errors import HelmidemError
 from helmidem.model import Location, ValuePath
-
-_values_file = lru_cache(maxsize=32)(values.from_file)  # a fleet shares its subcharts
 
 
 @dataclass(eq=False)
@@ -62,7 +60,7 @@ class Chart:
 
     @cached_property
     def own_defaults(self) -> dict[str, Any]:
-        return _values_file(self.files.get("values.yaml", b""), f"{self.shown}values.yaml")
+        return values.shared_from_file(self.files.get("values.yaml", b""), f"{self.shown}values.yaml")
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

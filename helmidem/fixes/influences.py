@@ -104,9 +104,11 @@ def named_by(reason: str, templates: TemplateSet, beside: ValuePath = ()) -> Inf
     scopes = [mount.values_at for _, mount, _ in failed]
     for word in _DOTTED.findall(FAILED_AT.sub("", reason)):
         path = tuple(word.removeprefix("Values.").split("."))
-        for full in (templates.full_path(scope, path) for scope in (*filter(None, [beside]), *scopes, ())):
+        is_spelt_out = word.startswith("Values.")
+        near = [beside] if beside and not is_spelt_out else []
+        for full in (templates.full_path(scope, path) for scope in (*near, *scopes, ())):
             known = values.dig(templates.settings, *full, default=...) is not ...
-            if known or word.startswith("Values.") or (path[1:] and values.dig(templates.settings, *full[:-1])):
+            if known or is_spelt_out or (path[1:] and values.dig(templates.settings, *full[:-1])):
                 found.setdefault(full, 0)
                 break
     for file, mount, line in failed:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from helmidem import values
@@ -9,9 +10,10 @@ from helmidem.fixes.settings import value_in
 from helmidem.fixes.values_comments import comment_on
 from helmidem.model import ValuePath
 from helmidem.model.remedy import SettingPath
-from helmidem.templates import reads
+from helmidem.templates import reads, syntax
 from helmidem.templates.reads import Place
 from helmidem.templates.sources import Source
+from helmidem.templates.syntax import Step
 from helmidem.templates.template_set import TemplateSet
 
 _COMPARES = re.compile(r"\b(?:eq|ne|has)\b")
@@ -58,9 +60,8 @@ def compared_with(path: SettingPath, templates: TemplateSet) -> Iterator[str]:
 def _comparisons(source: Source, key: str) -> Iterator[tuple[ValuePath, list[str]]]:
     """Each value that is compared in a step which names the key, or a variable that may hold it."""
     names = {key}
-    for step in source.steps:
-        is_telling = "=" in step.body or _COMPARES.search(step.body)
-        if not (is_telling and any(name in step.body for name in names)):
+    for step in _assigning_or_comparing(source.text):
+        if not any(name in step.body for name in names):
             continue
         names.update(step.pipeline.variables)
         place = Place(source, step)
@@ -72,6 +73,11 @@ def _comparisons(source: Source, key: str) -> Iterator[tuple[ValuePath, list[str
                 compared = [read for word in arguments for read in reads.paths(word, place)]
                 compared += reads.piped(pipeline._replace(commands=pipeline.commands[:index]), place)
                 yield from ((read, literals) for read in compared)
+
+
+@lru_cache(maxsize=400)  # each value near a call is looked for in the same templates
+def _assigning_or_comparing(text: str) -> list[Step]:
+    return [step for step in syntax.steps(text) if "=" in step.body or _COMPARES.search(step.body)]
 
 
 def _in_comment(path: SettingPath, current: str, templates: TemplateSet) -> list[str]:

@@ -1,12 +1,17 @@
 """The proof of some settings: the whole assessment of the untouched chart with them."""
 
+import contextlib
 import json
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
-from helmidem.analysis.assess import Assessment, assess
+from helmidem.analysis.assess import Assessment, assess_subject
+from helmidem.analysis.net import NetRender
+from helmidem.analysis.pinned_net import cast_pinned_net, saves_a_render
+from helmidem.analysis.subject import Subject
 from helmidem.errors import ProgramError
 from helmidem.fixes.blocked import is_set_by_flag
 from helmidem.fixes.settings import tree_of
@@ -40,6 +45,7 @@ class Prover:
         self._outranks_flags = outranks_flags
         self.original = original
         self._proofs: dict[str, Assessment | str] = {"{}": original}
+        self._nets: dict[str, NetRender | None] = {}
 
     def as_json(self, settings: Iterable[Setting]) -> str:
         return json.dumps(tree_of(settings, self.original.templates.settings), sort_keys=True)
@@ -56,11 +62,32 @@ class Prover:
         key = self.as_json(settings)
         if key not in self._proofs:
             try:
-                proof = assess(self.helm, self.original.templates.chart, self.release_with(settings), as_proof=True)
+                chart, net = self.original.templates.chart, partial(self._net_if_any, settings)
+                proof = assess_subject(Subject(self.helm, chart, self.release_with(settings), True, net))
                 self._proofs[key] = proof if proof.traced or not self.original.traced else "it could not be traced"
             except ProgramError as error:
                 self._proofs[key] = str(error)
         return self._proofs[key]
+
+    def refusal_with(self, settings: Sequence[Setting]) -> str | None:
+        """Why the chart refuses an upgrade in which `lookup` finds nothing, if it does."""
+        try:
+            self._pinned_net(settings)
+        except ProgramError as error:
+            return str(error)
+        return None
+
+    def _net_if_any(self, settings: Sequence[Setting]) -> NetRender | None:
+        if self.original.investigation and saves_a_render(self.original.renderer):
+            with contextlib.suppress(ProgramError):  # the assessment finds the refusal, and its cause
+                return self._pinned_net(settings)
+        return None
+
+    def _pinned_net(self, settings: Sequence[Setting]) -> NetRender | None:
+        key = self.as_json(settings)
+        if key not in self._nets:
+            self._nets[key] = cast_pinned_net(self.helm, self.original.renderer, self.release_with(settings))
+        return self._nets[key]
 
     def log_rejection(self, settings: Iterable[Setting], attempt: Attempt) -> None:
         if not log.isEnabledFor(logging.DEBUG):

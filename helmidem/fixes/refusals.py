@@ -9,6 +9,7 @@ from helmidem.analysis.judging.findings import Culprit
 from helmidem.fixes.candidates import candidates
 from helmidem.fixes.choices import Choice, settings_of
 from helmidem.fixes.influences import is_refusal, named_by
+from helmidem.fixes.prover import Prover
 from helmidem.fixes.settings import Candidate, Route
 from helmidem.fixes.trials import Stage
 
@@ -16,7 +17,7 @@ _MOST_VALUES = 4
 
 
 def past_refusals(
-    stage: Stage, added: list[Choice], findings: Iterable[str], allowed: Callable[[Candidate], bool]
+    prover: Prover, stage: Stage, added: list[Choice], findings: Iterable[str], allowed: Callable[[Candidate], bool]
 ) -> list[Choice]:
     """The credentials that the chart asks for beside `added`; none unless they end its refusal."""
     refused = frozenset(finding for finding in findings if stage.assessment.culprits[finding].refusal)
@@ -25,7 +26,7 @@ def past_refusals(
     templates = stage.assessment.templates
     asked: list[Choice] = []
     last_reason = None
-    while reason := stage.refusal_with([*stage.settings, *settings_of([*added, *asked])]):
+    while reason := prover.refusal_with([*stage.settings, *settings_of([*added, *asked])]):
         if reason == last_reason or not is_refusal(reason) or len(asked) == _MOST_VALUES:
             return []
         taken = {setting.path for setting in (*stage.settings, *settings_of([*added, *asked]))}

@@ -122,7 +122,7 @@ class Search:
             added = this_round.choose(offline) or this_round.choose(queues)
             if not added:
                 break
-            ahead = past_refusals(stage, added, queues.keys(), is_open)
+            ahead = past_refusals(self._prover, stage, added, queues.keys(), is_open)
             if proven := self._proven(minimal([*solution.choices, *added, *ahead], self._influences)):
                 solution = proven
             elif ahead:

@@ -99,11 +99,6 @@ class Stage:
         self._prover.log_rejection(own, Attempt(harm=Harm(HarmKind.ONLY_TESTED, "", "")))
         return True
 
-    def refusal_with(self, settings: Sequence[Setting]) -> str | None:
-        """Why the chart refuses an upgrade in which `lookup` finds nothing, if it does."""
-        renderer = self._renderer(settings)
-        return renderer.run(renderer.pins(RenderConditions(draw=1, upgrade=True, revision=3))).failure
-
     def _trial(self, settings: Sequence[Setting]) -> Trial:
         renderer = self._renderer(settings)
         return renderer.run(renderer.pins(RenderConditions()))

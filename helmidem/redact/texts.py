@@ -61,7 +61,7 @@ class KnownTexts:
 
     def _add_values_file(self, content: bytes) -> dict[str, Any]:
         try:
-            tree = _tree_of(content)
+            tree = values.shared_from_file(content, "values.yaml")
         except HelmidemError:
             self.private.add(_text(content))
             return {}
@@ -106,11 +106,6 @@ class KnownTexts:
 @lru_cache(maxsize=256)  # each message of a release is held against the same files
 def _words_of(content: bytes) -> frozenset[str]:
     return frozenset(WORD.findall(_text(content).lower()))
-
-
-@lru_cache(maxsize=16)
-def _tree_of(content: bytes) -> dict[str, Any]:
-    return values.from_file(content, "values")
 
 
 def _text(content: bytes) -> str:

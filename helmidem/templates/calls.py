@@ -11,10 +11,16 @@ from helmidem.templates.sources import Source
 from helmidem.templates.syntax import Command, Operand, Pipeline, Step, function_of
 from helmidem.templates.volatile import FUNCTIONS, HAS_API
 
-_NAMES = "|".join(name for name in FUNCTIONS if not name.startswith("."))
-MAY_CALL = re.compile(
-    rf"""(?:{_NAMES})(?=[\s|).(}}\\])|[."`](?:Revision|IsInstall|IsUpgrade)|\.Release(?![.\w])|\.APIVersions\.Has"""
-)
+# A pattern for each word: Python finds a pattern's literal start far faster than it tries alternatives.
+_SIGNS_OF_A_CALL = {
+    **{
+        name: re.compile(rf"{name}(?:(?<!\w{name})|(?<=\\[nt]{name}))(?![^\s|).(}}\\])")
+        for name in FUNCTIONS
+        if not name.startswith(".")
+    },
+    **{word: re.compile(re.escape(word)) for word in ("Revision", "IsInstall", "IsUpgrade", HAS_API)},
+    ".Release": re.compile(r"\.Release(?![.\w])"),
+}
 _IGNORES_ORDER = ("sortAlpha", "len", "has", "mustHas", "empty", "not")
 _KEEPS_ORDER = ("uniq", "mustUniq", "compact", "toStrings")
 _RELEASE_KEYS = ("Revision", "IsInstall", "IsUpgrade")
@@ -40,13 +46,20 @@ class _Call(NamedTuple):
     in_literal: bool = False
 
 
+def possible_calls(text: str) -> Iterator[int]:
+    """Where a quick look, with no parsing, sees the name of something volatile."""
+    for word, sign in _SIGNS_OF_A_CALL.items():
+        if word in text:
+            yield from (found.start() for found in sign.finditer(text))
+
+
 def calls_in(source: Source) -> list[Mention]:
     return [Mention(source, step, *call) for step, call in _calls_in_text(source.text)]
 
 
 @lru_cache(maxsize=1000)  # a fleet shares its library charts, and each proof reads the chart again
 def _calls_in_text(text: str) -> list[tuple[Step, _Call]]:
-    hits = [found.start() for found in MAY_CALL.finditer(text)]
+    hits = sorted(possible_calls(text))
     steps = syntax.steps(text) if hits else ()
     holding_a_hit: dict[Step, None] = {}
     for hit in hits:

@@ -13,6 +13,7 @@ from helmidem.charts import pack
 from helmidem.charts.tree import Chart
 from helmidem.model import Release
 from helmidem.templates import lookups
+from helmidem.templates.ballast import NAMES_FILES, ballast_of
 from helmidem.templates.first_template import FIRST_TEMPLATE
 from helmidem.templates.sites import CallIndex, Mention, Site
 from helmidem.templates.sources import File, Source, edited
@@ -32,13 +33,14 @@ class InstrumentedChart:
         self.templates = templates
         self.call_index = call_index
 
-    def archive(self, pins: Sequence[Pin]) -> bytes:
-        """There is a pin for each site. One more, for the whole chart, runs before every template."""
+    def archive(self, pins: Sequence[Pin], *, first: str = "") -> bytes:
+        """There is a pin for each site. One more, for the whole chart, runs before every template, as does `first`."""
         sites = len(self.call_index.sites)
         whole_chart = "".join(pin.body for pin in pins[sites:])
         definitions = [_defined(str(index), pin.body) for index, pin in enumerate(pins[:sites])]
         definitions += [_defined("whole-chart", whole_chart), *dict.fromkeys(pin.shared for pin in pins)]
-        files = {lookups.RECORD_FILE: "".join(definitions) + lookups.RECORD_TEMPLATE, FIRST_TEMPLATE: whole_chart}
+        record = "".join(definitions) + lookups.RECORD_TEMPLATE
+        files = {lookups.RECORD_FILE: record, FIRST_TEMPLATE: whole_chart + first}
         return pack.finish(self._start, {name: text.encode(errors="replace") for name, text in files.items()})
 
     def values_of(self, release: Release) -> Release:
@@ -52,6 +54,11 @@ class InstrumentedChart:
                     given._replace(argument=text) if is_flag else given._replace(content=_bytes(text))
                 )
         return replace(release, values=tuple(inputs))
+
+    @property
+    def rewrites_values(self) -> bool:
+        """Then the values in force are not quite the release's."""
+        return any(file.kind == "values" or file.input_index is not None for file in self._rewritten)
 
     @cached_property
     def _way_numbers(self) -> dict[Mention, int]:
@@ -101,7 +108,7 @@ class InstrumentedChart:
 
     @cached_property
     def _reads_files(self) -> bool:
-        return any("Files" in file.searchable for file in self.templates.files)
+        return any(NAMES_FILES.search(file.searchable) for file in self.templates.files)
 
     @cached_property
     def _shadowed(self) -> set[tuple[Chart, str | None]]:
@@ -118,12 +125,14 @@ class InstrumentedChart:
     def files_of(self, chart: Chart) -> Mapping[str, bytes]:
         """The schema goes, since stand-ins are long. So does whatever else would only cost time."""
         keeps_files = self._reads_files and any(mount.chart is chart for mount in self.templates.mounts)
+        left_out = ("values.schema.json", *ballast_of(self.templates.chart))
         files = {
-            path: self._changed_files.get((chart, path), content)
+            path: content
             for path, content in chart.files.items()
-            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and path != "values.schema.json")
-            if (chart, path) not in self._shadowed
+            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and not path.startswith(left_out))
         }
+        files |= {path: content for (owner, path), content in self._changed_files.items() if owner is chart}
+        files = {path: content for path, content in files.items() if (chart, path) not in self._shadowed}
         if chart is self.templates.chart:
             files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers())
         return files

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from helmidem.templates import syntax
-from helmidem.templates.calls import MAY_CALL, Mention, calls_in
+from helmidem.templates.calls import Mention, calls_in, possible_calls
 from helmidem.templates.sources import File
 from helmidem.templates.syntax import Operand, Step
 from helmidem.templates.template_set import TemplateSet
@@ -125,7 +125,7 @@ def index_calls(templates: TemplateSet, reach: Reach = Reach()) -> CallIndex:  #
 
 def _calls_in_files(files: list[File], in_strings: bool) -> Iterator[Mention]:
     for file in files:
-        if file.kind == "template" or MAY_CALL.search(file.searchable + " "):
+        if file.kind == "template" or list(possible_calls(file.searchable)):
             for source in file.sources:
                 yield from (call for call in calls_in(source) if in_strings or not call.in_literal)
 

@@ -116,7 +116,12 @@ def _salted(function: str, index: int, draw: int) -> Pin:
     if function == "encryptAES":
         return Pin(f"{{{{ if last . }}}}{{{{ {digest} | trunc 32 | b64enc }}}}{{{{ end }}}}")
     user = "{{ first . }}:" if function == "htpasswd" else ""
-    return Pin(f"{user}$2a$10${{{{ {digest} | trunc 53 }}}}")
+    if draw == FRESH:
+        return Pin(f"{user}$2a$10${{{{ {digest} | trunc 53 }}}}")
+    # The middle stands for the password, so the ends account for all that moves unless the password does.
+    text = _seeded(string.ascii_letters, index, draw)
+    start, end = text[:22], text[-23:]
+    return Pin(f"{user}$2a$10${start}{{{{ print . | sha256sum | trunc 8 }}}}{end}", (start, end))
 
 
 _BUILDERS: dict[str, Callable[[str, int, int], Pin]] = {

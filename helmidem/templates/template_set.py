@@ -11,6 +11,7 @@ from helmidem import values
 from helmidem.charts.tree import Chart, Mount
 from helmidem.logins import without_login
 from helmidem.model import Release, ValueInput, ValuePath
+from helmidem.templates.ballast import NAMES_FILES
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Step
 
@@ -103,7 +104,7 @@ class TemplateSet:
         return any(_CALLS_TPL.search(file.text) for file in self.files if file.kind == "template")
 
     def _chart_files_for_tpl(self, by_chart: dict[Chart, list[Mount]], template_text: str) -> Iterator[File]:
-        reads_files = "Files" in template_text
+        reads_files = NAMES_FILES.search(template_text)
         for chart, mounts in by_chart.items():
             for path, content in chart.files.items():
                 if path.startswith("templates/") or b"{{" not in content:

@@ -1,8 +1,8 @@
 """Which sites are behind each difference between two experiments.
 
-Most values show their stand-in's own text, and need no more renders. For the rest, such as checksums, the sites are
-put in a row and switched from the first experiment's pins to the second's, one prefix at a time. A site is a cause
-if the field moves when it is switched, and halving finds those sites.
+Most values show their stand-in's own text, and most checksums can be summed again. Those need no more renders. For the
+rest, the sites are put in a row and switched from the first experiment's pins to the second's, one prefix at a time.
+A site is a cause if the field moves when it is switched, and halving finds those sites.
 """
 
 import os
@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from helmidem import limits
+from helmidem.analysis.tracing.checksums import summed_spots
 from helmidem.analysis.tracing.renderer import Pins, Renderer, Trial
 from helmidem.manifests.compare import Difference, Spot, compare
 from helmidem.manifests.describe import decoded
@@ -85,10 +86,9 @@ class _Mark(NamedTuple):
 
 
 def blame(renderer: Renderer, before: Pins, after: Pins, differences: Mapping[Spot, Difference]) -> Moves:
-    switched = [site for site in renderer.sites if before[site.index] != after[site.index]]
     marks = [
         _Mark(site, old, new)
-        for site in switched
+        for site in _switched(renderer, before, after)
         for old, new in zip(before[site.index].marks, after[site.index].marks, strict=False)
     ]
     moves: Moves = {}
@@ -98,20 +98,40 @@ def blame(renderer: Renderer, before: Pins, after: Pins, differences: Mapping[Sp
         suspects.update(seen)
         if explains_all:
             moves[spot] = Move(difference, tuple(seen))
-    if hidden := [spot for spot in differences if spot not in moves]:
-        sources = {differences[spot].resource.source for spot in hidden}
-        unmarked = (site for site in switched if not before[site.index].marks)
-        suspects.update(site for site in unmarked if site.entry.source.file.name in sources)
-        # Lookups are switched on before upgrade mode, since charts refuse an upgrade that finds nothing.
-        in_order = sorted(switched, key=lambda site: (site.volatile.kind == "mode", site not in suspects, site.index))
-        row = [site.index for site in in_order]
-        whole_chart = len(renderer.sites)
-        if before[whole_chart:] != after[whole_chart:]:
-            row.append(whole_chart)
-        for spot, indexes in _Bisection(renderer, before, after, row, len(suspects)).causes(hidden).items():
-            sites = tuple(renderer.sites[index] for index in indexes if index != whole_chart)
-            moves[spot] = Move(differences[spot], sites, caught_by_net=whole_chart in indexes)
+    hidden = [spot for spot in differences if spot not in moves]
+    checksums = summed_spots(differences, hidden)
+    if rest := {spot: differences[spot] for spot in hidden if spot not in checksums}:
+        moves |= _by_halving(renderer, before, after, rest, suspects)
+    for spot, summed in checksums.items():
+        sites = sorted({site for part in summed for site in moves[part].sites}, key=lambda site: site.index)
+        caught_by_net = any(moves[part].caught_by_net for part in summed)
+        moves[spot] = Move(differences[spot], tuple(sites[: limits.CAUSES_PER_FIELD]), caught_by_net)
     return {spot: moves[spot] for spot in differences}
+
+
+def _switched(renderer: Renderer, before: Pins, after: Pins) -> list[Site]:
+    return [site for site in renderer.sites if before[site.index] != after[site.index]]
+
+
+def _by_halving(
+    renderer: Renderer, before: Pins, after: Pins, differences: Mapping[Spot, Difference], seen: set[Site]
+) -> Moves:
+    """`seen` are the sites whose text shows somewhere, which are the likeliest causes."""
+    switched = _switched(renderer, before, after)
+    sources = {difference.resource.source for difference in differences.values()}
+    unmarked = (site for site in switched if not before[site.index].marks)
+    suspects = seen | {site for site in unmarked if site.entry.source.file.name in sources}
+    # Lookups are switched on before upgrade mode, since charts refuse an upgrade that finds nothing.
+    in_order = sorted(switched, key=lambda site: (site.volatile.kind == "mode", site not in suspects, site.index))
+    row = [site.index for site in in_order]
+    whole_chart = len(renderer.sites)
+    if before[whole_chart:] != after[whole_chart:]:
+        row.append(whole_chart)
+    moves: Moves = {}
+    for spot, indexes in _Bisection(renderer, before, after, row, len(suspects)).causes(list(differences)).items():
+        sites = tuple(renderer.sites[index] for index in indexes if index != whole_chart)
+        moves[spot] = Move(differences[spot], sites, caught_by_net=whole_chart in indexes)
+    return moves
 
 
 def _recognise(difference: Difference, marks: Sequence[_Mark]) -> tuple[list[Site], bool]:

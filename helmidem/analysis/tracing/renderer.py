@@ -86,6 +86,10 @@ class Renderer:
             self._trials[pins] = self.run_again(pins)
         return self._trials[pins]
 
+    def remember(self, pins: Pins, render: Render) -> None:
+        """An experiment that was made elsewhere."""
+        self._trials.setdefault(pins, Trial(render))
+
     def run_again(self, pins: Pins) -> Trial:
         served = [name for pin in pins for name in pin.api_versions]
         release = replace(self.release, api_versions=(*self.release.api_versions, *served))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from helmidem.analysis.net import FAR_REVISION
+from helmidem.analysis.net import FAR_REVISION, NetRender
 from helmidem.analysis.tracing.blame import Moves, Spots, blame, guilty
 from helmidem.analysis.tracing.renderer import Pins, RenderConditions, Renderer, Trial
 from helmidem.analysis.upgrades.observations import Observations
@@ -24,8 +24,9 @@ Differences = dict[Spot, Difference]
 class Upgrades:
     """Plays one release's upgrades on a simulated cluster."""
 
-    def __init__(self, renderer: Renderer, untouched: Render) -> None:
+    def __init__(self, renderer: Renderer, untouched: Render, net: NetRender) -> None:
         self._renderer = renderer
+        self._net = net
         self._cluster = SimulatedCluster(renderer, untouched)
         # Each call in an untouched render drew afresh, as in a real install, so it saves a render.
         self._install = untouched
@@ -37,7 +38,11 @@ class Upgrades:
 
     def _upgrade(self, draw: int, revision: int, cluster: ClusterState, *, with_lookup: bool = True) -> Pins:
         answers = cluster.answers if with_lookup else None
-        return self._renderer.pins(RenderConditions(draw, True, revision, answers, cluster.apis))
+        pins = self._renderer.pins(RenderConditions(draw, True, revision, answers, cluster.apis))
+        # A pinned net was this upgrade, at a revision that no site tells from this one.
+        if self._net.pins and self._net.pins[:-1] == pins[:-1] and not cluster.apis:
+            self._renderer.remember(pins, self._net.render)
+        return pins
 
     def _installing(self, draw: int) -> Pins:
         if not self._cluster.matters_to_the_install:

@@ -73,7 +73,7 @@ class Prover:
 def _mended(render: Render, faults: Sequence[Fault], mend: Mend | None, emptied: Any) -> Render:
     texts = []
     for document in render.documents:
-        if not any(f"# Source: {fault.resource.source}" in document.text for fault in faults):
+        if not any(_may_hold(document.text, fault.resource) for fault in faults):
             texts.append(document.text)
             continue
         for resource in document.resources:
@@ -83,6 +83,11 @@ def _mended(render: Render, faults: Sequence[Fault], mend: Mend | None, emptied:
                     _mend(body, fault, mend or fault.mend, emptied)
             texts.append(f"# Source: {resource.source}\n{json.dumps(body)}\n")
     return Render("---\n".join(texts))
+
+
+def _may_hold(document: str, resource: Resource) -> bool:
+    """Spares the parsing of the others, which in a file of CRDs is most of the work."""
+    return f"# Source: {resource.source}" in document and resource.name in document
 
 
 def _is_same(faulty: Resource, resource: Resource) -> bool:

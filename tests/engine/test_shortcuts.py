@@ -1,0 +1,88 @@
+"""What saves a render, or makes one smaller, changes no answer."""
+
+import pytest
+
+from helmidem import Options, check
+from helmidem.analysis.assess import assess
+from helmidem.charts.load import load
+from helmidem.fixes.prover import Prover
+from helmidem.model import Release
+from helmidem.model.values_fix import Setting
+from helmidem.session import open_session
+from tests.engine.support import causes, deployment, made
+from tests.support.run import chart, manifest
+
+SECRET = 'include "app/templates/secret.yaml" .'
+SUMS = {
+    "whole": (f"{SECRET} | sha256sum", ["randAlpha", "uuidv4"], 4),
+    "cut short": (f"{SECRET} | sha256sum | trunc 20", ["randAlpha", "uuidv4"], 4),
+    "data": (f'pick ({SECRET} | fromYaml) "data" | toYaml | sha256sum', ["randAlpha"], 4),
+    "content": (f'omit ({SECRET} | fromYaml) "apiVersion" "kind" "metadata" | toYaml | sha256sum', ["randAlpha"], 4),
+    "something else": (f"({SECRET} | fromYaml).metadata | toJson | sha256sum", ["uuidv4"], 5),
+}
+
+
+@pytest.mark.parametrize(("summed", "functions", "renders"), SUMS.values(), ids=SUMS)
+def test_a_checksum_has_the_causes_of_just_what_it_sums(summed, functions, renders, tmp_path):
+    secret = """{{/* Blank lines count in a sum. */}}
+
+apiVersion: v1
+kind: Secret
+metadata: {name: a, annotations: {id: "{{ uuidv4 }}"} }
+type: Opaque
+data: {it: {{ randAlpha 12 | b64enc }} }
+"""
+    workload = deployment(annotations=f'{{sum: "{{{{ {summed} }}}}"}}')
+    path = chart(tmp_path / "app", {"templates/secret.yaml": secret, "templates/app.yaml": workload})
+    with open_session(Options()) as session:
+        findings = assess(session.helm, load(path), Release(chart="app", path=str(path))).findings
+    assert sorted(finding.cause.function for finding in findings if finding.restarts) == functions
+    assert session.helm.renders == renders
+
+
+KEPT = '{{ $old := dig "data" "it" "" (lookup "v1" "Secret" .Release.Namespace "a") | b64dec }}'
+PASSWORD = KEPT + manifest("Secret", "a", it="{{ .Values.password | default $old | default (randAlpha 9 | shuffle) }}")
+BLIND = '(and .Release.IsUpgrade (not (lookup "v1" "ConfigMap" .Release.Namespace "b")))'
+BESIDE_THE_FIX = {
+    "nothing": ("1", []),
+    "a refusal": (f'{{{{ if {BLIND} }}}}{{{{ fail "no" }}}}{{{{ end }}}}', ["upgrade-refused"]),
+    "a change": (f"{{{{ {BLIND} }}}}", ["lookup-drift"]),
+    "a late revision": ('{{ gt (get .Release (print "Revi" "sion")) 5 }}', ["release-revision"]),
+}
+
+
+@pytest.mark.parametrize(("uncovered", "rules"), BESIDE_THE_FIX.values(), ids=BESIDE_THE_FIX)
+def test_a_proof_in_fewer_renders_finds_what_a_check_does(uncovered, rules, tmp_path):
+    other = manifest("ConfigMap", "b", it=f'"{{{{ if .Values.password }}}}{uncovered}{{{{ end }}}}"')
+    path = chart(tmp_path / "app", {"templates/a.yaml": PASSWORD, "templates/b.yaml": other})
+    with open_session(Options()) as session:
+        original = assess(session.helm, load(path), Release(chart="app", path=str(path)))
+        prover = Prover(session.helm.metered(), original)
+        proof = prover.prove([Setting(("password",), "mine")])
+    (checked,) = check(path, options=Options(set=["password=mine"], fix=False)).releases
+    assert [finding.rule for finding in checked.findings] == rules
+    assert [(found.id, found.verdicts) for found in proof.findings] == [
+        (found.id, found.verdicts) for found in checked.findings
+    ]
+    assert rules or prover.helm.renders == 3
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        '.Files.Get "crds/a.yaml"',
+        '(.Files.Glob "**/a.yaml").AsConfig',
+        ".Files.Get .Values.file",
+        'index .Files "crds/a.yaml" | toString',
+    ],
+)
+def test_a_file_that_copies_may_leave_out_is_still_read(read, tmp_path):
+    files = {
+        "values.yaml": "file: crds/a.yaml",
+        "crds/a.yaml": "# plain",
+        "templates/a.yaml": "{{ $unused := now }}" + manifest("ConfigMap", "a", it=f"{{{{ {read} | quote }}}}"),
+    }
+    assert made(tmp_path / "still", files)["status"] == "stable"
+    files["crds/a.yaml"] = "# {{ uuidv4 }}"
+    files["templates/a.yaml"] = manifest("ConfigMap", "a", it=f"{{{{ tpl ({read}) . | quote }}}}")
+    assert causes(made(tmp_path / "moving", files)) == [("uuidv4", "crds/a.yaml", 1)]
