@@ -29,9 +29,9 @@ done
 """
 # The program as installed, which then says how much memory it took and how often it started Helm.
 MEASURED = """
-import atexit, os, resource, sys
-runs = []
-sys.addaudithook(lambda event, _: runs.append(1) if event == "subprocess.Popen" else None)
+import atexit, os, resource, subprocess, sys
+runs, start = [], subprocess.Popen.__init__
+subprocess.Popen.__init__ = lambda *given, **named: runs.append(1) or start(*given, **named)
 peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (1 << 20 if sys.platform == "darwin" else 1024)
 atexit.register(lambda: open(os.environ["OUT"] + "/usage", "w").write(f"{len(runs)} {peak()}"))
 from helmidem.cli import main

@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from helmidem.analysis.applied.between_releases import ReleaseClaims, shared_claims_between
 from helmidem.analysis.assess import assess
@@ -17,7 +18,7 @@ from helmidem.guarded import outcome_of
 from helmidem.inputs import find_releases
 from helmidem.model import Options, Release, Report
 from helmidem.model.outcome import Outcome
-from helmidem.model.release import ToCheck
+from helmidem.model.release import ToCheck, release_in
 from helmidem.reports.build import report_of
 from helmidem.session import Session, open_session
 from helmidem.threads import parallel_map
@@ -56,12 +57,19 @@ def check_releases(
 
     _ = session.helm.program  # with no Helm, the run fails and not each release
     # One more than there are jobs, so that Helm has work while Python has the other core.
-    outcomes = parallel_map(check_one, releases, session.helm.runner.jobs + 1)
+    outcomes = parallel_map(check_one, releases, session.helm.runner.jobs + 1, weight=_size_of)
     shared = shared_claims_between([outcome.claims or ReleaseClaims({}) for outcome in outcomes])
     return [
         replace(outcome, findings=outcome.findings + suppress(outcome.release, more, ignores))
         for outcome, more in zip(outcomes, shared, strict=True)
     ]
+
+
+def _size_of(found: ToCheck) -> int:
+    """A rough one, in files. A large chart that comes last would leave the other cores idle."""
+    path = release_in(found).path
+    folders = [Path(path, "templates"), Path(path, "charts")] if path else []
+    return sum(len(files) for folder in folders if not folder.is_symlink() for _, _, files in os.walk(folder))
 
 
 def _check_release(chart: Chart, release: Release, session: Session, ignores: Sequence[Ignore]) -> Outcome:

@@ -9,9 +9,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def parallel_map(work: Callable[[T], R], items: Iterable[T], at_once: int = 8) -> list[R]:
-    """`work` on each item, with the results in the items' order. The caller's thread takes its share."""
+def parallel_map(
+    work: Callable[[T], R], items: Iterable[T], at_once: int = 8, *, weight: Callable[[T], int] | None = None
+) -> list[R]:
+    """`work` on each item, the weightiest first, with the results in the items' order. The caller takes its share."""
     waiting = deque(enumerate(items))
+    if weight and len(waiting) > at_once:
+        waiting = deque(sorted(waiting, key=lambda numbered: -weight(numbered[1])))
     results: dict[int, R] = {}
     failures: dict[int, BaseException] = {}
 

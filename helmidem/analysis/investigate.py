@@ -92,7 +92,9 @@ class Investigator:
 
     def _renderer_for(self, calls: CallIndex) -> Renderer:
         subject = self._subject
-        renderer = Renderer(subject.helm, InstrumentedChart(subject.templates, calls), subject.release)
+        # A post-renderer may drop the comments that say which template an object came from.
+        silent = [] if subject.release.post_renderer else subject.templates.silent(set(subject.render.sources()))
+        renderer = Renderer(subject.helm, InstrumentedChart(subject.templates, calls, silent), subject.release)
         renderer.own_apis = self._own_apis
         return renderer
 

@@ -6,9 +6,7 @@ is also the upgrade in which `lookup` finds nothing, and a proof takes one rende
 
 from helmidem.analysis.net import FAR_REVISION, NetRender, moved_clock
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
-from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
-from helmidem.model import Release
 from helmidem.templates.first_template import PROBE, take_probe
 
 
@@ -16,15 +14,14 @@ def saves_a_render(earlier: Renderer) -> bool:
     return earlier.has("lookup") and not earlier.instrumented.rewrites_values
 
 
-def cast_pinned_net(helm: Helm, earlier: Renderer, release: Release) -> NetRender | None:
-    """None if the release enables other subcharts than were instrumented. Raises ProgramError if it is refused."""
-    instrumented = earlier.instrumented
-    renderer = Renderer(helm, instrumented, release)
-    renderer.moves_release, renderer.watched = True, earlier.watched
+def cast_pinned_net(renderer: Renderer) -> NetRender | None:
+    """None if its values enable other subcharts than were instrumented. Raises ProgramError if they are refused."""
+    templates = renderer.instrumented.templates
+    renderer.moves_release = True
     pins = renderer.pins(RenderConditions(draw=1, upgrade=True, revision=FAR_REVISION))
-    output = helm.template(renderer.release, instrumented.archive(pins, first=PROBE), env=moved_clock(helm))
-    output, helm_view = take_probe(output, instrumented.templates.chart)
-    if not helm_view or helm_view.mounts != instrumented.templates.mounts:
+    output = renderer.output(pins, first=PROBE, env=moved_clock(renderer.helm))
+    output, helm_view = take_probe(output, templates.chart)
+    if not helm_view or helm_view.mounts != templates.mounts:
         return None
-    render = Render(release.post_rendered(output))
+    render = Render(renderer.release.post_rendered(output))
     return NetRender(render, was_cast=True, helm_view=helm_view, moved_revision=True, pins=pins)

@@ -12,6 +12,7 @@ from helmidem.analysis.assess import Assessment, assess_subject
 from helmidem.analysis.net import NetRender
 from helmidem.analysis.pinned_net import cast_pinned_net, saves_a_render
 from helmidem.analysis.subject import Subject
+from helmidem.analysis.tracing.renderer import Renderer
 from helmidem.errors import ProgramError
 from helmidem.fixes.blocked import is_set_by_flag
 from helmidem.fixes.settings import tree_of
@@ -57,6 +58,12 @@ class Prover:
             added += [_as_flag(setting) for setting in settings if is_set_by_flag(setting.path, release)]
         return replace(release, values=(*release.values, *added))
 
+    def renderer_like(self, earlier: Renderer, settings: Sequence[Setting]) -> Renderer:
+        """Of the same instrumented chart, with these settings."""
+        renderer = Renderer(self.helm, earlier.instrumented, self.release_with(settings))
+        renderer.other_draw = earlier.other_draw
+        return renderer
+
     def prove(self, settings: Sequence[Setting]) -> Assessment | str:
         """The assessment, or why the chart does not render."""
         key = self.as_json(settings)
@@ -86,7 +93,9 @@ class Prover:
     def _pinned_net(self, settings: Sequence[Setting]) -> NetRender | None:
         key = self.as_json(settings)
         if key not in self._nets:
-            self._nets[key] = cast_pinned_net(self.helm, self.original.renderer, self.release_with(settings))
+            renderer = self.renderer_like(self.original.renderer, settings)
+            renderer.watched = self.original.renderer.watched
+            self._nets[key] = cast_pinned_net(renderer)
         return self._nets[key]
 
     def log_rejection(self, settings: Iterable[Setting], attempt: Attempt) -> None:

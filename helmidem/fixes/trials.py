@@ -45,10 +45,7 @@ class Stage:
             return self.assessment.renderer
         key = self._prover.as_json(settings)
         if key not in self._renderers:
-            self._renderers[key] = Renderer(
-                self._prover.helm, self.assessment.renderer.instrumented, self._prover.release_with(settings)
-            )
-            self._renderers[key].other_draw = self.assessment.renderer.other_draw
+            self._renderers[key] = self._prover.renderer_like(self.assessment.renderer, settings)
         return self._renderers[key]
 
     def attempt(self, settings: Sequence[Setting], ids: Iterable[str]) -> Attempt:

@@ -14,6 +14,7 @@ from helmidem.model import Finding, Location, Release
 from helmidem.reports import phrases
 from helmidem.triage.acceptance import Acceptance, accept, is_judged
 
+_SIGN = b"helmidem:"
 _WORDS = r"helmidem:[ \t]*ignore(?![\w-])"
 _COMMENT = re.compile(
     rf"\{{\{{(?:-\s)?/\*\s*{_WORDS}(?P<template>(?s:.*?))\*/(?:\s-)?\}}\}}|(?<!\S)#[ \t]*{_WORDS}(?P<yaml>.*)"
@@ -54,9 +55,8 @@ class InlineIgnores:
         return accept(release, finding, acceptances)
 
     def stale(self, scope: CheckedScope) -> Iterator[str]:
-        comments = dict.fromkeys(
-            comment for report in scope.checked for file in _own_files(report.release) for comment in self._in(file)
-        )
+        files = (file for report in scope.checked for file in _own_files(report.release))
+        comments = dict.fromkeys(comment for file in files if _SIGN in _content(file) for comment in self._in(file))
         if not comments:
             return
         used = {
@@ -83,11 +83,7 @@ class InlineIgnores:
     def _in(self, file: str | Path) -> list[Comment]:
         path = real(file)
         if path not in self._by_file:
-            try:
-                content = path.read_bytes() if path.is_file() else b""
-            except OSError:
-                content = b""  # it excuses nothing; if the chart needs the file, Helm says so
-            self._by_file.setdefault(path, _comments(path, content))
+            self._by_file.setdefault(path, _comments(path, _content(path)))
         return self._by_file[path]
 
     def _open_archives(self, chart_path: str) -> None:
@@ -131,8 +127,15 @@ def _own_files(release: Release) -> Iterator[Path]:
             yield from (Path(folder, name) for name in sorted(names) if not name.endswith((".md", ".tgz", ".gotmpl")))
 
 
+def _content(file: Path) -> bytes:
+    try:
+        return file.read_bytes() if file.is_file() else b""
+    except OSError:
+        return b""  # it excuses nothing; if the chart needs the file, Helm says so
+
+
 def _comments(file: Path, content: bytes) -> list[Comment]:
-    if b"helmidem:" not in content:
+    if _SIGN not in content:
         return []
     text = content.decode("utf-8-sig", errors="replace")
     lines = text.split("\n")

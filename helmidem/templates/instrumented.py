@@ -4,8 +4,9 @@ The copy's text is the same in every experiment; only those helpers change. So a
 another program, and that Helm merely prints or hashes, never seems to move.
 """
 
+import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from helmidem.charts.tree import Chart
 from helmidem.model import Release
 from helmidem.templates import lookups
 from helmidem.templates.ballast import NAMES_FILES, ballast_of
+from helmidem.templates.dormant import without_dormant_objects
 from helmidem.templates.first_template import FIRST_TEMPLATE
 from helmidem.templates.sites import CallIndex, Mention, Site
 from helmidem.templates.sources import File, Source, edited
@@ -29,9 +31,13 @@ _READ_BY_HELM = ("Chart.yaml", "requirements.yaml", "values.yaml")
 class InstrumentedChart:
     """A chart whose sites can be pinned. Its lines have the numbers that they have in the original."""
 
-    def __init__(self, templates: TemplateSet, call_index: CallIndex) -> None:
+    def __init__(self, templates: TemplateSet, call_index: CallIndex, silent: Collection[File] = ()) -> None:
+        """`silent` are the templates that printed no object."""
         self.templates = templates
         self.call_index = call_index
+        self._silent = silent
+        # Until it is set, an archive lacks the silent templates' objects, and fails with `WOKE` where it needs one.
+        self.is_whole = not silent
 
     def archive(self, pins: Sequence[Pin], *, first: str = "") -> bytes:
         """There is a pin for each site. One more, for the whole chart, runs before every template, as does `first`."""
@@ -41,7 +47,8 @@ class InstrumentedChart:
         definitions += [_defined("whole-chart", whole_chart), *dict.fromkeys(pin.shared for pin in pins)]
         record = "".join(definitions) + lookups.RECORD_TEMPLATE
         files = {lookups.RECORD_FILE: record, FIRST_TEMPLATE: whole_chart + first}
-        return pack.finish(self._start, {name: text.encode(errors="replace") for name, text in files.items()})
+        start = self._start if self.is_whole else self._lean_start
+        return pack.finish(start, {name: text.encode(errors="replace") for name, text in files.items()})
 
     def values_of(self, release: Release) -> Release:
         """The release, with the calls in the user's own values rewritten as well."""
@@ -101,6 +108,16 @@ class InstrumentedChart:
     @cached_property
     def _start(self) -> bytes:
         return pack.start(self.templates.chart, self.files_of)
+
+    @cached_property
+    def _lean_start(self) -> bytes:
+        leaner: dict[Chart, dict[str, bytes]] = defaultdict(dict)
+        for file in self._silent:
+            text = self._rewritten.get(file, file.text)
+            # A branch after a site may well run under other pins.
+            first_site = len(os.path.commonprefix([file.text, text]) if file in self._rewritten else text)  # noqa: RUF071
+            leaner[file.chart][str(file.path)] = _bytes(without_dormant_objects(text, before=first_site))
+        return pack.start(self.templates.chart, lambda chart: {**self.files_of(chart), **leaner[chart]})
 
     @cached_property
     def _changed_files(self) -> dict[tuple[Chart, str], bytes]:

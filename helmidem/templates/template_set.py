@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -148,6 +148,11 @@ class TemplateSet:
     def template(self, helm_name: str) -> tuple[File, Mount] | None:
         """The file that Helm calls so, in a "# Source:" comment or an error."""
         return self._by_name.get(helm_name)
+
+    def silent(self, sources: Collection[str]) -> list[File]:
+        """The templates of objects that none of a render's `sources` names."""
+        templates = (file for file in self.files if file.kind == "template" and "/_" not in file.name)
+        return [file for file in templates if not any(f"{at.source}{file.path}" in sources for at in file.mounts)]
 
     @cached_property
     def _by_name(self) -> dict[str, tuple[File, Mount]]:

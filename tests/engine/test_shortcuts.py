@@ -86,3 +86,29 @@ def test_a_file_that_copies_may_leave_out_is_still_read(read, tmp_path):
     files["crds/a.yaml"] = "# {{ uuidv4 }}"
     files["templates/a.yaml"] = manifest("ConfigMap", "a", it=f"{{{{ tpl ({read}) . | quote }}}}")
     assert causes(made(tmp_path / "moving", files)) == [("uuidv4", "crds/a.yaml", 1)]
+
+
+@pytest.mark.parametrize(
+    ("switch", "function"),
+    [
+        (".Release.IsUpgrade", ".Release.IsUpgrade"),
+        ('include "found" .', "lookup"),
+        (".Values.seen", "lookup"),  # which another template sets
+    ],
+)
+def test_an_object_that_only_an_upgrade_has_is_not_left_out(switch, function, tmp_path):
+    found = '(lookup "v1" "ConfigMap" .Release.Namespace "z")'
+    files = {
+        "templates/_helpers.tpl": f'{{{{ define "found" }}}}{{{{ if {found} }}}}yes{{{{ end }}}}{{{{ end }}}}',
+        "templates/a.yaml": f"{{{{ if {switch} }}}}\n{manifest('Secret', 'late', it='x')}{{{{ end }}}}",
+        "templates/z.yaml": f'{{{{ $_ := set .Values "seen" (not (empty {found})) }}}}\n{manifest("ConfigMap", "z", it="x")}',
+    }
+    (finding,) = made(tmp_path, files)["findings"]
+    assert (finding["cause"]["function"], finding["fields"][0]["name"]) == (function, "late")
+
+
+def test_lines_keep_their_numbers_below_an_object_that_is_left_out(tmp_path):
+    off = f"{{{{ if .Values.off }}}}\n{manifest('Secret', 'off', it='x')}{{{{ end }}}}\n"
+    refusal = '{{ if and .Release.IsUpgrade (not (lookup "v1" "Pod" "ns" "a")) }}\n{{ fail "no" }}{{ end }}'
+    files = {"templates/a.yaml": off + refusal, "templates/b.yaml": manifest("ConfigMap", "b", it="x")}
+    assert [line for _, _, line in causes(made(tmp_path, files))] == [10]

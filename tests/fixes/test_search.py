@@ -4,6 +4,10 @@ import logging
 
 import pytest
 
+from helmidem.charts.tree import Chart
+from helmidem.fixes.influences import named_by
+from helmidem.model import Release
+from helmidem.templates.template_set import TemplateSet
 from tests.fixes.support import complete, pod, searched, unless
 from tests.support.run import manifest
 
@@ -193,3 +197,8 @@ def test_the_log_has_each_rejected_fix_with_its_reason_and_no_secret(tmp_path, c
     assert "rejected quiet=True: it drops a Secret, and nothing takes its place: Secret/db" in caplog.text
     assert "not beside <hidden>" in caplog.text
     assert "hunter2" not in caplog.text
+
+
+def test_a_value_that_a_refusal_spells_out_is_not_looked_for_beside_the_switch():
+    templates = TemplateSet(Chart({"Chart.yaml": b"name: app", "values.yaml": b"tls: {}"}), Release(chart="app"))
+    assert list(named_by("set .Values.tls.issuerName", templates, beside=("tls",))) == [("tls", "issuerName")]

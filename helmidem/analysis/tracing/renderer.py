@@ -1,6 +1,6 @@
 """Experiments on the instrumented chart: pin every site, render, and remember the result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release
 from helmidem.templates import lookups, stand_ins
+from helmidem.templates.dormant import WOKE
 from helmidem.templates.first_template import moving_release
 from helmidem.templates.instrumented import TRIPPED, InstrumentedChart
 from helmidem.templates.sites import Site
@@ -91,15 +92,26 @@ class Renderer:
         self._trials.setdefault(pins, Trial(render))
 
     def run_again(self, pins: Pins) -> Trial:
-        served = [name for pin in pins for name in pin.api_versions]
-        release = replace(self.release, api_versions=(*self.release.api_versions, *served))
         try:
-            output, questions = lookups.take_record(self.helm.template(release, self.instrumented.archive(pins)))
+            output, questions = lookups.take_record(self.output(pins))
         except ProgramError as error:
             self.tripped |= TRIPPED in str(error)
             self.watched_ran |= _WATCHED_RAN in str(error)
             return Trial(Render(""), str(error))
-        return Trial(Render(release.post_rendered(output)), None, tuple(questions))
+        return Trial(Render(self.release.post_rendered(output)), None, tuple(questions))
+
+    def output(self, pins: Pins, *, first: str = "", env: Mapping[str, str] | None = None) -> str:
+        """What Helm prints. Raises ProgramError."""
+        served = [name for pin in pins for name in pin.api_versions]
+        release = replace(self.release, api_versions=(*self.release.api_versions, *served))
+        try:
+            return self.helm.template(release, self.instrumented.archive(pins, first=first), env=env)
+        except ProgramError as error:
+            if WOKE not in str(error):
+                raise
+        self.instrumented.is_whole = True
+        # Not counted, or the searches' budgets would hang on which thread came first.
+        return self.helm.metered().template(release, self.instrumented.archive(pins, first=first), env=env)
 
     def run_all(self, experiments: Iterable[Pins]) -> list[Trial]:
         listed = list(experiments)
