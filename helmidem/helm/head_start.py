@@ -30,7 +30,7 @@ class _Run:
         with self._lock:
             if self._outcome is None:
                 try:
-                    self._outcome = self._runner.run(self.command, env=commands.ENVIRONMENT)
+                    self._outcome = self._runner.run(self.command, env=commands.environment(self.command[1]))
                 except BaseException as error:
                     self._outcome = error
             return self._outcome

@@ -95,7 +95,7 @@ class Helm:
         began, ending = time.monotonic(), "failed"
         try:
             started = self._head_start.take(command) if self._head_start and not env else None
-            environment = {**commands.ENVIRONMENT, **(env or {})}
+            environment = {**commands.environment(arguments[0]), **(env or {})}
             output = started() if started else self.runner.run(command, env=environment, timeout=timeout)
             ending = "done"
         except ProgramError as error:
