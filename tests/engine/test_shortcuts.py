@@ -1,11 +1,15 @@
 """What saves a render, or makes one smaller, changes no answer."""
 
+import os
+import subprocess
+
 import pytest
 
 from helmidem import Options, check
 from helmidem.analysis.assess import assess
 from helmidem.charts.load import load
 from helmidem.fixes.prover import Prover
+from helmidem.helm import commands
 from helmidem.model import Release
 from helmidem.model.values_fix import Setting
 from helmidem.session import open_session
@@ -112,3 +116,16 @@ def test_lines_keep_their_numbers_below_an_object_that_is_left_out(tmp_path):
     refusal = '{{ if and .Release.IsUpgrade (not (lookup "v1" "Pod" "ns" "a")) }}\n{{ fail "no" }}{{ end }}'
     files = {"templates/a.yaml": off + refusal, "templates/b.yaml": manifest("ConfigMap", "b", it="x")}
     assert [line for _, _, line in causes(made(tmp_path, files))] == [10]
+
+
+@pytest.mark.parametrize(
+    "value", ['{{ title "élan" }} {{ date "Monday 2 January" 0 }} {{ 1.5 }}', "{{ nope }}", "a: b"]
+)
+def test_helm_says_the_same_in_the_environment_that_starts_it_quickly(value, helm, tmp_path):
+    command = [helm, *commands.template(chart(tmp_path, {"templates/a.yaml": manifest("ConfigMap", "a", it=value)}))]
+    plain, quick = (
+        subprocess.run(command, env=os.environ | added, capture_output=True, text=True)
+        for added in ({"TZ": "UTC"}, commands.environment("template"))
+    )
+    assert "Thursday 1 January" in quick.stdout or quick.stderr.startswith("Error: ")
+    assert (quick.stdout, quick.stderr) == (plain.stdout, plain.stderr)
