@@ -17,7 +17,7 @@ demo: $(BIN)/helmidem
 	$(BIN)/helmidem check charts-under-test/mesh -f "$$folder/fix.yaml"
 
 test: lint browser
-	$(BIN)/pytest -n auto --dist loadgroup
+	$(BIN)/pytest -n auto --dist loadgroup --no-loadscope-reorder
 
 # The engine and the units, with one Helm and no server.
 test-fast: .venv/.dev

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from helmidem.helm.commands import QUICK_START
 from tests.support.apiserver import running_cluster
 from tests.support.argocd import running_argocd
 from tests.support.programs import program
@@ -18,6 +19,7 @@ def isolated(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("HELM_BIN", program("helm4"))
         patch.setenv("GOGC", "400")  # by default a short run of Helm or kubectl spends a third of its time on garbage
+        patch.setenv("LC_MESSAGES", QUICK_START["LC_MESSAGES"])  # for kubectl too
         patch.setenv("PIP_COMPILE", "false")
         patch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
         for name in (
@@ -41,13 +43,16 @@ def pytest_xdist_auto_num_workers():
 def pytest_collection_modifyitems(items):
     for item in items:
         servers = sorted({"cluster", "argocd"} & set(item.fixturenames))
-        if servers:
+        if servers or "published" in item.fixturenames:
             item.add_marker("slow")
         # Tests that share a server, a module's fixtures or the examples' reports go to one worker.
         if item.path.name in ("test_examples.py", "test_real_cluster.py"):
             item.add_marker(pytest.mark.xdist_group("examples"))
         else:
             item.add_marker(pytest.mark.xdist_group(servers[0] if servers else item.module.__name__))
+    # A slow module that came last would leave the other workers idle.
+    slow_modules = {item.module for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.module not in slow_modules)
 
 
 @pytest.fixture(autouse=True)

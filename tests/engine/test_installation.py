@@ -11,6 +11,8 @@ from tests.gate.support import commit
 from tests.support.programs import CHARTS, ROOT
 from tests.support.run import HELMIDEM
 
+pytestmark = pytest.mark.slow
+
 
 def without_helm(cache):
     return {

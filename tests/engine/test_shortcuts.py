@@ -125,7 +125,7 @@ def test_helm_says_the_same_in_the_environment_that_starts_it_quickly(value, hel
     command = [helm, *commands.template(chart(tmp_path, {"templates/a.yaml": manifest("ConfigMap", "a", it=value)}))]
     plain, quick = (
         subprocess.run(command, env=os.environ | added, capture_output=True, text=True)
-        for added in ({"TZ": "UTC"}, commands.environment("template"))
+        for added in ({"TZ": "UTC", "LC_MESSAGES": "C"}, commands.environment("template"))
     )
     assert "Thursday 1 January" in quick.stdout or quick.stderr.startswith("Error: ")
     assert (quick.stdout, quick.stderr) == (plain.stdout, plain.stderr)

@@ -157,7 +157,8 @@ def _object(api_version, kind, name, metadata=None, **body):
 def _environment(folder):
     """Nothing of the user's own: no proxy, no git configuration. Argo CD finds Helm on PATH."""
     path = f"{Path(program('helm3')).parent}{os.pathsep}{os.environ['PATH']}"
-    return {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder), "GOGC": os.environ["GOGC"]}
+    for_speed = {name: os.environ[name] for name in ("GOGC", "LC_MESSAGES")}
+    return {"PATH": path, "HOME": str(folder), "TMPDIR": str(folder), **for_speed}
 
 
 @contextmanager
