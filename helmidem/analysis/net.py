@@ -16,7 +16,6 @@ from helmidem.helm.program import Helm
 from helmidem.manifests.render import Render
 from helmidem.model import Release
 from helmidem.templates import syntax
-from helmidem.templates.ballast import ballast_of
 from helmidem.templates.first_template import FIRST_TEMPLATE, PROBE, moving_release, take_probe
 from helmidem.templates.quick_keys import with_quick_keys
 from helmidem.templates.syntax import Step
@@ -55,18 +54,16 @@ def cast_net(helm: Helm, chart: Chart, release: Release) -> NetRender | None:
     texts = [text for part in chart.walk() for path, text in part.files.items() if path.startswith("templates/")]
     may_refuse = all(any(word in text for text in texts) for word in (b"lookup", b"IsUpgrade"))
     moving = moving_release(revision=FAR_REVISION, upgrade=None if may_refuse else True)
-    ballast = ballast_of(chart)
     try:
-        net = _render(helm, chart, release, moving, lambda part: with_quick_keys(_without_schema(part, *ballast)))
+        net = _render(helm, chart, release, moving, lambda part: with_quick_keys(_without_schema(part)))
     except ProgramError:
         return _render(helm, chart, release, "", _without_schema)._replace(missed_mode=True)
     return net._replace(moved_revision=True, missed_mode=may_refuse)
 
 
-def _without_schema(chart: Chart, *ballast: str) -> dict[str, bytes]:
+def _without_schema(chart: Chart) -> dict[str, bytes]:
     """The untouched render has validated the values."""
-    left_out = ("values.schema.json", *ballast)
-    return {path: content for path, content in chart.files.items() if not path.startswith(left_out)}
+    return {path: content for path, content in chart.files.items() if path != "values.schema.json"}
 
 
 def _render(helm: Helm, chart: Chart, release: Release, first: str, contents: pack.Contents) -> NetRender:

@@ -14,7 +14,6 @@ from helmidem.charts import pack
 from helmidem.charts.tree import Chart
 from helmidem.model import Release
 from helmidem.templates import lookups
-from helmidem.templates.ballast import NAMES_FILES, ballast_of
 from helmidem.templates.dormant import without_dormant_objects
 from helmidem.templates.first_template import FIRST_TEMPLATE
 from helmidem.templates.sites import CallIndex, Mention, Site
@@ -124,10 +123,6 @@ class InstrumentedChart:
         return {(file.chart, file.path): _bytes(text) for file, text in self._rewritten.items() if file.path}
 
     @cached_property
-    def _reads_files(self) -> bool:
-        return any(NAMES_FILES.search(file.searchable) for file in self.templates.files)
-
-    @cached_property
     def _shadowed(self) -> set[tuple[Chart, str | None]]:
         """The files of a library chart that another copy of it overrides word for word."""
         seen: set[str] = set()
@@ -141,12 +136,11 @@ class InstrumentedChart:
 
     def files_of(self, chart: Chart) -> Mapping[str, bytes]:
         """The schema goes, since stand-ins are long. So does whatever else would only cost time."""
-        keeps_files = self._reads_files and any(mount.chart is chart for mount in self.templates.mounts)
-        left_out = ("values.schema.json", *ballast_of(self.templates.chart))
+        keeps_files = self.templates.reads_files and any(mount.chart is chart for mount in self.templates.mounts)
         files = {
             path: content
             for path, content in chart.files.items()
-            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and not path.startswith(left_out))
+            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and path != "values.schema.json")
         }
         files |= {path: content for (owner, path), content in self._changed_files.items() if owner is chart}
         files = {path: content for path, content in files.items() if (chart, path) not in self._shadowed}

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -11,12 +11,12 @@ from helmidem import values
 from helmidem.charts.tree import Chart, Mount
 from helmidem.logins import without_login
 from helmidem.model import Release, ValueInput, ValuePath
-from helmidem.templates.ballast import NAMES_FILES
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Step
 
 _SELDOM_EVALUATED = ("README.md", "CHANGELOG.md", "values.schema.json")
 _CALLS_TPL = re.compile(r"tpl(?<![\w.]tpl)[\s(]")
+_NAMES_FILES = re.compile(r"Files(?<!\wFiles)\b")
 
 
 class HelmView(NamedTuple):
@@ -96,23 +96,25 @@ class TemplateSet:
         templates.sort(key=lambda file: (file.name.count("/"), file.name))
         if not any(_CALLS_TPL.search(file.text) for file in templates):
             return templates
-        template_text = "\n".join(file.text for file in templates)
-        return [*templates, *self._chart_files_for_tpl(by_chart, template_text), *self._inputs_for_tpl()]
+        own, inputs = list(_chart_files_for_tpl(by_chart)), list(self._inputs_for_tpl())
+        readers = [*templates, *(file for file in own if file.kind == "values"), *inputs]
+        reads_files = _names_files(readers)
+        evaluated = (file for file in own if file.kind == "values" or (reads_files and self._may_read(file, readers)))
+        return [*templates, *evaluated, *inputs]
+
+    @cached_property
+    def reads_files(self) -> bool:
+        return _names_files(self.files)
 
     @cached_property
     def calls_tpl(self) -> bool:
         return any(_CALLS_TPL.search(file.text) for file in self.files if file.kind == "template")
 
-    def _chart_files_for_tpl(self, by_chart: dict[Chart, list[Mount]], template_text: str) -> Iterator[File]:
-        reads_files = NAMES_FILES.search(template_text)
-        for chart, mounts in by_chart.items():
-            for path, content in chart.files.items():
-                if path.startswith("templates/") or b"{{" not in content:
-                    continue
-                if path in ("values.yaml", "Chart.yaml"):
-                    yield File("values", chart.shown + path, chart.text(path), mounts, path)
-                elif reads_files and (path not in _SELDOM_EVALUATED or path in template_text):
-                    yield File("text", chart.shown + path, chart.text(path), mounts, path)
+    def _may_read(self, file: File, readers: Iterable[File]) -> bool:
+        """A chart's manual is full of examples of templates, so it counts only if a template or a value names it."""
+        if file.path not in _SELDOM_EVALUATED:
+            return True
+        return any(file.path in reader.searchable for reader in readers) or file.path in str(self.settings)
 
     def _inputs_for_tpl(self) -> Iterator[File]:
         top = self.mounts[:1]
@@ -157,3 +159,15 @@ class TemplateSet:
     @cached_property
     def _by_name(self) -> dict[str, tuple[File, Mount]]:
         return {f"{mount.source}{file.path}": (file, mount) for file in self.files for mount in file.mounts}
+
+
+def _chart_files_for_tpl(by_chart: dict[Chart, list[Mount]]) -> Iterator[File]:
+    for chart, mounts in by_chart.items():
+        for path, content in chart.files.items():
+            if b"{{" in content and not path.startswith("templates/"):
+                is_values = path in ("values.yaml", "Chart.yaml")
+                yield File("values" if is_values else "text", chart.shown + path, chart.text(path), mounts, path)
+
+
+def _names_files(files: Iterable[File]) -> bool:
+    return any(_NAMES_FILES.search(file.searchable) for file in files)

@@ -52,6 +52,7 @@ BESIDE_THE_FIX = {
     "a refusal": (f'{{{{ if {BLIND} }}}}{{{{ fail "no" }}}}{{{{ end }}}}', ["upgrade-refused"]),
     "a change": (f"{{{{ {BLIND} }}}}", ["lookup-drift"]),
     "a late revision": ('{{ gt (get .Release (print "Revi" "sion")) 5 }}', ["release-revision"]),
+    "an early one": ('{{ $it := .Release }}{{ eq (get $it (print "Revi" "sion")) 3 }}', ["release-revision"]),
 }
 
 
@@ -71,25 +72,28 @@ def test_a_proof_in_fewer_renders_finds_what_a_check_does(uncovered, rules, tmp_
     assert rules or prover.helm.renders == 3
 
 
-@pytest.mark.parametrize(
-    "read",
-    [
-        '.Files.Get "crds/a.yaml"',
-        '(.Files.Glob "**/a.yaml").AsConfig',
-        ".Files.Get .Values.file",
-        'index .Files "crds/a.yaml" | toString',
-    ],
-)
-def test_a_file_that_copies_may_leave_out_is_still_read(read, tmp_path):
-    files = {
-        "values.yaml": "file: crds/a.yaml",
-        "crds/a.yaml": "# plain",
-        "templates/a.yaml": "{{ $unused := now }}" + manifest("ConfigMap", "a", it=f"{{{{ {read} | quote }}}}"),
-    }
-    assert made(tmp_path / "still", files)["status"] == "stable"
-    files["crds/a.yaml"] = "# {{ uuidv4 }}"
+READS = {
+    "by its name": ("crds/a.yaml", '.Files.Get "crds/a.yaml"'),
+    "by a pattern": ("crds/a.yaml", '(.Files.Glob "crds**.yaml").AsConfig | fromYaml | pluck "a.yaml" | first'),
+    "by a value": ("crds/a.yaml", ".Files.Get .Values.file"),
+    "as a key": ("crds/a.yaml", 'index .Files "crds/a.yaml" | toString'),
+    "in a value": ("files/a.conf", "tpl .Values.reader ."),
+    "the manual": ("README.md", ".Files.Get .Values.file"),
+}
+
+
+@pytest.mark.parametrize(("file", "read"), READS.values(), ids=READS)
+def test_copies_keep_a_file_however_it_is_read(file, read, tmp_path):
+    reader = "reader: '{{ .Files.Get .Values.file }}'" if "reader" in read else ""
+    files = {"values.yaml": f"file: {file}\n{reader}", file: "# plain"}
+    files["templates/a.yaml"] = (
+        f"{{{{ if {read} }}}}\n{manifest('ConfigMap', 'a', it='r{{ .Release.Revision }}')}{{{{ end }}}}"
+    )
+    assert causes(made(tmp_path / "deciding", files)) == [(".Release.Revision", "templates/a.yaml", 7)]
+
+    files[file] = '# {{ empty (lookup "v1" "ConfigMap" .Release.Namespace "a") }}'
     files["templates/a.yaml"] = manifest("ConfigMap", "a", it=f"{{{{ tpl ({read}) . | quote }}}}")
-    assert causes(made(tmp_path / "moving", files)) == [("uuidv4", "crds/a.yaml", 1)]
+    assert causes(made(tmp_path / "evaluated", files)) == [("lookup", file, 1)]
 
 
 @pytest.mark.parametrize(
