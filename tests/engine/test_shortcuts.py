@@ -72,6 +72,23 @@ def test_a_proof_in_fewer_renders_finds_what_a_check_does(uncovered, rules, tmp_
     assert rules or prover.helm.renders == 3
 
 
+def test_a_proof_sees_into_a_subchart_that_the_fix_switches_on(tmp_path):
+    files = {
+        "Chart.yaml": "{apiVersion: v2, name: app, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, condition: own}]}",
+        "values.yaml": "own: false",
+        "templates/a.yaml": f"{{{{ if not .Values.own }}}}{PASSWORD}{{{{ end }}}}",
+        "charts/db/Chart.yaml": "{apiVersion: v2, name: db, version: 1.0.0}",
+        "charts/db/templates/b.yaml": manifest("ConfigMap", "b", it=f'"{{{{ {BLIND} }}}}"'),
+    }
+    path = chart(tmp_path / "app", files)
+    with open_session(Options()) as session:
+        original = assess(session.helm, load(path), Release(chart="app", path=str(path)))
+        proof = Prover(session.helm, original).prove([Setting(("own",), True)])
+    assert [(found.rule, found.cause.file) for found in proof.findings] == [
+        ("lookup-drift", "charts/db/templates/b.yaml")
+    ]
+
+
 READS = {
     "by its name": ("crds/a.yaml", '.Files.Get "crds/a.yaml"'),
     "by a pattern": ("crds/a.yaml", '(.Files.Glob "crds**.yaml").AsConfig | fromYaml | pluck "a.yaml" | first'),
