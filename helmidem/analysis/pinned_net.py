@@ -4,21 +4,18 @@ The plain net cannot choose its draws, and is seldom an upgrade if the chart cal
 is also the upgrade in which `lookup` finds nothing, and a proof takes one render less.
 """
 
-import re
-
 from helmidem.analysis.net import FAR_REVISION, NetRender, moved_clock
 from helmidem.analysis.tracing.renderer import RenderConditions, Renderer
 from helmidem.manifests.render import Render
+from helmidem.templates.calls import WHOLE_RELEASE
 from helmidem.templates.first_template import PROBE, take_probe
-
-_WHOLE_RELEASE = re.compile(r"\.Release(?![.\w])")
 
 
 def saves_a_render(earlier: Renderer) -> bool:
     """Not where `.Release` is taken whole: its reader is no site, and may tell the net's revision from an early one."""
     if not earlier.has("lookup") or earlier.instrumented.rewrites_values:
         return False
-    return not any(_WHOLE_RELEASE.search(file.searchable) for file in earlier.instrumented.templates.files)
+    return not any(WHOLE_RELEASE.search(file.searchable) for file in earlier.instrumented.templates.files)
 
 
 def cast_pinned_net(renderer: Renderer) -> NetRender | None:

@@ -11,6 +11,7 @@ from helmidem.templates.sources import Source
 from helmidem.templates.syntax import Command, Operand, Pipeline, Step, function_of
 from helmidem.templates.volatile import FUNCTIONS, HAS_API
 
+WHOLE_RELEASE = re.compile(r"\.Release(?![.\w])")
 # A pattern for each word: Python finds a pattern's literal start far faster than it tries alternatives.
 _SIGNS_OF_A_CALL = {
     **{
@@ -19,7 +20,7 @@ _SIGNS_OF_A_CALL = {
         if not name.startswith(".")
     },
     **{word: re.compile(re.escape(word)) for word in ("Revision", "IsInstall", "IsUpgrade", HAS_API)},
-    ".Release": re.compile(r"\.Release(?![.\w])"),
+    ".Release": WHOLE_RELEASE,
 }
 _IGNORES_ORDER = ("sortAlpha", "len", "has", "mustHas", "empty", "not")
 _KEEPS_ORDER = ("uniq", "mustUniq", "compact", "toStrings")
