@@ -14,7 +14,6 @@ from helmidem.model import Release, ValueInput, ValuePath
 from helmidem.templates.sources import File, Source
 from helmidem.templates.syntax import Step
 
-_SELDOM_EVALUATED = ("README.md", "CHANGELOG.md", "values.schema.json")
 _CALLS_TPL = re.compile(r"tpl(?<![\w.]tpl)[\s(]")
 _NAMES_FILES = re.compile(r"Files(?<!\wFiles)\b")
 
@@ -97,10 +96,8 @@ class TemplateSet:
         if not any(_CALLS_TPL.search(file.text) for file in templates):
             return templates
         own, inputs = list(_chart_files_for_tpl(by_chart)), list(self._inputs_for_tpl())
-        readers = [*templates, *(file for file in own if file.kind == "values"), *inputs]
-        reads_files = _names_files(readers)
-        evaluated = (file for file in own if file.kind == "values" or (reads_files and self._may_read(file, readers)))
-        return [*templates, *evaluated, *inputs]
+        without_files = [*templates, *(file for file in own if file.kind == "values"), *inputs]
+        return [*templates, *own, *inputs] if _names_files(without_files) else without_files
 
     @cached_property
     def reads_files(self) -> bool:
@@ -109,12 +106,6 @@ class TemplateSet:
     @cached_property
     def calls_tpl(self) -> bool:
         return any(_CALLS_TPL.search(file.text) for file in self.files if file.kind == "template")
-
-    def _may_read(self, file: File, readers: Iterable[File]) -> bool:
-        """A chart's manual is full of examples of templates, so it counts only if a template or a value names it."""
-        if file.path not in _SELDOM_EVALUATED:
-            return True
-        return any(file.path in reader.searchable for reader in readers) or file.path in str(self.settings)
 
     def _inputs_for_tpl(self) -> Iterator[File]:
         top = self.mounts[:1]
@@ -164,7 +155,7 @@ class TemplateSet:
 def _chart_files_for_tpl(by_chart: dict[Chart, list[Mount]]) -> Iterator[File]:
     for chart, mounts in by_chart.items():
         for path, content in chart.files.items():
-            if b"{{" in content and not path.startswith("templates/"):
+            if b"{{" in content and not path.startswith("templates/") and path != "values.schema.json":
                 is_values = path in ("values.yaml", "Chart.yaml")
                 yield File("values" if is_values else "text", chart.shown + path, chart.text(path), mounts, path)
 

@@ -96,13 +96,17 @@ READS = {
     "as a key": ("crds/a.yaml", 'index .Files "crds/a.yaml" | toString'),
     "in a value": ("files/a.conf", "tpl .Values.reader ."),
     "the manual": ("README.md", ".Files.Get .Values.file"),
+    "the changelog": (
+        "CHANGELOG.md",
+        '(.Files.Glob "*.md").AsConfig | fromYaml | pluck (print "CHANGE" "LOG.md") | first',
+    ),
 }
 
 
 @pytest.mark.parametrize(("file", "read"), READS.values(), ids=READS)
 def test_copies_keep_a_file_however_it_is_read(file, read, tmp_path):
     reader = "reader: '{{ .Files.Get .Values.file }}'" if "reader" in read else ""
-    files = {"values.yaml": f"file: {file}\n{reader}", file: "# plain"}
+    files = {"values.yaml": f"file: {file}\n{reader}" if ".Values" in read else "", file: "# plain"}
     files["templates/a.yaml"] = (
         f"{{{{ if {read} }}}}\n{manifest('ConfigMap', 'a', it='r{{ .Release.Revision }}')}{{{{ end }}}}"
     )
