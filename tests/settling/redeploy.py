@@ -69,11 +69,11 @@ def by_argocd(cluster, mode, batches, folder):
     """The first batch holds the charts that are not refused."""
     options, annotations = ARGO_MODES[mode]
     apps = [Application(batch.name, batch.write(folder), {}, options, [], annotations) for batch in batches]
-    synced = cluster.sync(*apps)
-    assert not synced[apps[0].name].error, synced
+    errors = cluster.sync(*apps)
+    assert not errors[apps[0].name], errors
     play(cluster, mode)
     wait_for_argo_cds_view(cluster)
-    compared = cluster.refresh(*(app for app in apps if not synced[app.name].error))
+    compared = cluster.refresh(*(app for app in apps if not errors[app.name]))
     statuses = {app["metadata"]["name"]: app["status"] for app in cluster.objects("applications", "argocd")}
     outcomes = {}
     for batch in batches:
@@ -81,7 +81,7 @@ def by_argocd(cluster, mode, batches, folder):
         differing = {
             (row["kind"], row.get("namespace", ""), row["name"]) for row in rows if row.get("status") != "Synced"
         }
-        refused = synced[batch.name].error or compared[batch.name].error
+        refused = errors[batch.name] or compared[batch.name].error
         outcomes |= dict.fromkeys(batch.objects, "refused") if refused else batch.outcomes(differing)
     cluster.kubectl("delete", "applications", "-n", "argocd", *(app.name for app in apps))
     return outcomes

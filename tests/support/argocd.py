@@ -21,6 +21,7 @@ from tests.support.run import HELMIDEM, valid
 
 _REFRESH = "argocd.argoproj.io/refresh"
 _PATIENCE_SECONDS = 600
+_LONGEST_LAG_SECONDS = 60
 # SIOCSIFFLAGS with IFF_UP. The namespace then lasts until stdin closes.
 _HOLD_NAMESPACE = """
 import fcntl, socket, struct, sys
@@ -48,7 +49,7 @@ class Application:
 class Result(NamedTuple):
     """What Argo CD says of an Application."""
 
-    error: str | None  # why the sync, or the comparison, failed
+    error: str | None  # why the comparison failed
     out_of_sync: list  # as Kind/name, without hooks
 
 
@@ -74,29 +75,30 @@ class ArgoCluster(Cluster):
         self.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", input=listed)
 
     def sync(self, *applications):
-        """Deploys them all at once, with pruning. It writes the render of the last refresh, as Argo CD does."""
+        """Deploys them all at once, with pruning, and gives for each why that failed, or None.
+
+        It writes the render of the last refresh, as Argo CD does. A sync ends before Argo CD compares again, so the
+        status may still be the earlier one: see `compare_after_sync`.
+        """
         self.apply(*(_object("v1", "Namespace", app.name) for app in applications))
         manifests = [self.manifest(app) for app in applications]
         for manifest, app in zip(manifests, applications, strict=True):
             manifest["operation"] = {"sync": {"prune": True, "syncOptions": app.sync_options}}
-        results = {}
-        for name, status in self._ask(manifests).items():
-            operation = status["operationState"]
-            error = None if operation["phase"] == "Succeeded" else operation["message"]
-            results[name] = Result(error, _out_of_sync(status))
+        operations = {name: status["operationState"] for name, status in self._ask(manifests).items()}
+        return {name: None if done["phase"] == "Succeeded" else done["message"] for name, done in operations.items()}
+
+    def compare_after_sync(self, *applications):
+        """Compares the render that was synced with the cluster. A difference counts if it outlasts the watch's lag."""
+        deadline = time.monotonic() + _LONGEST_LAG_SECONDS
+        results = self._compare(applications, "normal")
+        while time.monotonic() < deadline and any(result.out_of_sync for result in results.values()):
+            results |= self._compare([app for app in applications if results[app.name].out_of_sync], "normal")
         return results
 
     def refresh(self, *applications):
         """A hard refresh: renders anew and compares."""
         time.sleep(1 + len(applications) / 5)  # Argo CD learns of the cluster through a watch, which lags
-        manifests = [self.manifest(app) for app in applications]
-        for manifest in manifests:
-            manifest["metadata"]["annotations"][_REFRESH] = "hard"
-        results = {}
-        for name, status in self._ask(manifests).items():
-            error = None if status["sync"]["status"] in ("Synced", "OutOfSync") else str(status.get("conditions"))
-            results[name] = Result(error, _out_of_sync(status))
-        return results
+        return self._compare(applications, "hard")
 
     def manifest(self, app):
         """The Application object. The chart is committed to a repository of its own the first time."""
@@ -130,6 +132,16 @@ class ArgoCluster(Cluster):
             if not job["status"].get("succeeded"):
                 named = ["job", job["metadata"]["name"], "-n", job["metadata"]["namespace"]]
                 self.kubectl("patch", *named, "--subresource", "status", "--type", "merge", "-p", patch)
+
+    def _compare(self, applications, refresh):
+        manifests = [self.manifest(app) for app in applications]
+        for manifest in manifests:
+            manifest["metadata"]["annotations"][_REFRESH] = refresh
+        results = {}
+        for name, status in self._ask(manifests).items():
+            error = None if status["sync"]["status"] in ("Synced", "OutOfSync") else str(status.get("conditions"))
+            results[name] = Result(error, _out_of_sync(status))
+        return results
 
     def _ask(self, manifests):
         """Applies Applications that hold a request, and gives the status of each once all are answered."""

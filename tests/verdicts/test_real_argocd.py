@@ -17,6 +17,7 @@ KINDS = "secret,configmap,deployment,statefulset,daemonset,job,validatingwebhook
 SERVER_SIDE = "ServerSideApply=true"
 ANOTHER = "{{ .Values.image }}"
 LATER_IMAGE = "registry.example/later:2"
+SYNCED = Result(None, [])
 
 
 def job(options):
@@ -57,7 +58,7 @@ class Round(NamedTuple):
     """A hard refresh and a sync of one Application, on another day."""
 
     refreshed: Result
-    synced: Result
+    sync_error: str | None
     before: dict
     after: dict
 
@@ -73,7 +74,7 @@ class Deployed:
             apps.append(Application(name, chart_of(folder / name, *objects), {"image": "app"}, list(options)))
         self.apps = {app.name: app for app in apps}
         self.reports = {app.name: self._report(app, folder) for app in apps}
-        errors = {name: result.error for name, result in argocd.sync(*apps).items() if result.error}
+        errors = {name: error for name, error in argocd.sync(*apps).items() if error}
         assert list(errors) == ["force-server-side"], errors  # kubectl never takes those two options together
         self.plain = self._round(apps)
 
@@ -82,9 +83,11 @@ class Deployed:
             app.ignore_differences = list(self.reports[app.name].ignore_differences)
             app.sync_options.append(RESPECT)
         self.with_rules = self._round(ruled)
+        self.after_the_rules = argocd.compare_after_sync(*ruled)
         for app in ruled:
             app.values["image"] = LATER_IMAGE
         self.changed = self._round(ruled)
+        self.after_the_change = argocd.compare_after_sync(*ruled)
 
     def _report(self, app, folder):
         repository = folder / "gitops" / app.name
@@ -98,9 +101,9 @@ class Deployed:
         self.days += 1
         self.argocd.set_days_ahead(self.days)
         before = self._contents()
-        refreshed, synced = self.argocd.refresh(*apps), self.argocd.sync(*apps)
+        refreshed, errors = self.argocd.refresh(*apps), self.argocd.sync(*apps)
         after = self._contents()
-        return {name: Round(refreshed[name], synced[name], before[name], after[name]) for name in refreshed}
+        return {name: Round(refreshed[name], errors[name], before[name], after[name]) for name in refreshed}
 
     def _contents(self):
         """By Application, what its objects hold."""
@@ -128,7 +131,7 @@ def deployed(argocd, tmp_path_factory):
 def test_the_verdict_is_what_happens(name, deployed):
     seen = deployed.plain[name]
     assert seen.refreshed.error is None
-    if seen.synced.error:
+    if seen.sync_error:
         verdict = "fails"
     elif seen.refreshed.out_of_sync:
         verdict = "out-of-sync"
@@ -141,7 +144,7 @@ def test_the_verdict_is_what_happens(name, deployed):
 def test_with_the_suggested_rules_it_is_synced_and_nothing_is_rewritten(name, deployed):
     seen = deployed.with_rules[name]
     assert deployed.reports[name].ignore_differences
-    assert (seen.refreshed, seen.synced) == (Result(None, []), Result(None, []))
+    assert (seen.refreshed, seen.sync_error, deployed.after_the_rules[name]) == (SYNCED, None, SYNCED)
     assert seen.before and seen.before == seen.after
 
 
@@ -149,7 +152,7 @@ def test_with_the_suggested_rules_it_is_synced_and_nothing_is_rewritten(name, de
 def test_with_the_suggested_rules_another_value_still_arrives(name, deployed):
     seen = deployed.changed[name]
     in_base64 = "aXMgcmVnaXN0cnkuZXhhbXBsZS9sYXRlcjoy"
-    assert seen.synced == Result(None, [])
+    assert (seen.sync_error, deployed.after_the_change[name]) == (None, SYNCED)
     assert LATER_IMAGE in str(seen.after) or in_base64 in str(seen.after)
     is_warned_of = any("leaves the Application Synced" in note for note in deployed.reports[name].notes)
     assert bool(seen.refreshed.out_of_sync) or is_warned_of
