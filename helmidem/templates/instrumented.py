@@ -135,12 +135,12 @@ class InstrumentedChart:
         return shadowed
 
     def files_of(self, chart: Chart) -> Mapping[str, bytes]:
-        """The schema goes, since stand-ins are long. So does whatever else would only cost time."""
-        keeps_files = self.templates.reads_files and any(mount.chart is chart for mount in self.templates.mounts)
+        """The schema goes, since stand-ins are long. So do the files of a subchart that is off."""
+        is_on = any(mount.chart is chart for mount in self.templates.mounts)
         files = {
             path: content
             for path, content in chart.files.items()
-            if path in _READ_BY_HELM or path.startswith("templates/") or (keeps_files and path != "values.schema.json")
+            if path in _READ_BY_HELM or path.startswith("templates/") or (is_on and path != "values.schema.json")
         }
         files |= {path: content for (owner, path), content in self._changed_files.items() if owner is chart}
         files = {path: content for path, content in files.items() if (chart, path) not in self._shadowed}

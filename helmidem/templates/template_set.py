@@ -100,10 +100,6 @@ class TemplateSet:
         return [*templates, *own, *inputs] if _names_files(without_files) else without_files
 
     @cached_property
-    def reads_files(self) -> bool:
-        return _names_files(self.files)
-
-    @cached_property
     def calls_tpl(self) -> bool:
         return any(_CALLS_TPL.search(file.text) for file in self.files if file.kind == "template")
 

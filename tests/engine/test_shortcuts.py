@@ -117,6 +117,13 @@ def test_copies_keep_a_file_however_it_is_read(file, read, tmp_path):
     assert causes(made(tmp_path / "evaluated", files)) == [("lookup", file, 1)]
 
 
+def test_copies_keep_the_files_of_a_chart_that_never_names_them(tmp_path):
+    read = '(index . (print "Fi" "les")).Get "files/a"'
+    template = manifest("ConfigMap", "a", it=f'"{{{{ if {read} }}}}{{{{ .Release.Revision }}}}{{{{ end }}}}"')
+    report = made(tmp_path, {"files/a": "x", "templates/a.yaml": template})
+    assert causes(report) == [(".Release.Revision", "templates/a.yaml", 6)]
+
+
 @pytest.mark.parametrize(
     ("switch", "function"),
     [
