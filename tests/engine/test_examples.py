@@ -70,8 +70,9 @@ def test_ignore_differences_make_two_renders_equal_or_a_note_says_why_not(name, 
     rules = release["ignore_differences"]
 
     def render(days_ahead):
-        monkeypatch.setenv("TZ", str(write_zone(tmp_path / "zone", days_ahead)))
-        return Render(template(CHARTS / name)).resources()
+        with monkeypatch.context() as patch:  # for Helm alone: Python refuses a zone that is days ahead
+            patch.setenv("TZ", str(write_zone(tmp_path / "zone", days_ahead)))
+            return Render(template(CHARTS / name)).resources()
 
     def compared(resources, rules):
         return [argo_ignores.apply(rules, resource, "ns") for resource in resources]
