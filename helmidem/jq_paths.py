@@ -59,7 +59,7 @@ _evaluator = _Evaluator()
 
 def selected_paths(expression: str, body: Any) -> list[list[Any]]:
     """Empty where the expression fails on `body`. Raises HelmidemError if it is not valid jq, or does not end."""
-    paths: list[list[Any]] | None = _evaluator.ask(expression, body)
-    if paths is None:
-        raise HelmidemError(f"ignoreDifferences: not a valid jq expression: {expression}")
-    return paths
+    answer: list[list[Any]] | str = _evaluator.ask(expression, body)
+    if isinstance(answer, str):
+        raise HelmidemError(f"ignoreDifferences: {answer}")
+    return answer

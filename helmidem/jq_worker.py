@@ -18,10 +18,13 @@ def _compiled(expression: str) -> Any:
 
 
 def _paths(expression: str, body: Any) -> Any:
+    """The paths, or why there is no answer."""
     try:
         program = _compiled(expression)
     except ValueError:
-        return None
+        return f"not a valid jq expression: {expression}"
+    except Exception as error:  # if this process ended, the expression would be blamed for passing a limit
+        return f"jq could not be loaded: {error!r}"
     try:
         return program.input_value(body).all()
     except ValueError:  # Argo CD, too, leaves the object whole where an expression fails on it

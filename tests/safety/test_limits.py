@@ -9,7 +9,7 @@ from helmidem import HelmidemError, limits, yamlio
 from helmidem.errors import LimitError
 from helmidem.jq_paths import selected_paths
 from tests.safety.support import SHOWS_VALUE, SOURCE, application, checked_here, failing
-from tests.support.run import chart, manifest, write
+from tests.support.run import chart, helmidem, manifest, write
 
 
 def doubling(form):
@@ -99,6 +99,15 @@ def test_an_application_with_such_an_expression(tmp_path):
     rules = "ignoreDifferences: [{kind: ConfigMap, jqPathExpressions: ['.data | recurse(.x)']}]"
     (release,) = checked_here(write(tmp_path, {"a.yaml": application(more=rules), ".git/HEAD": ""})).releases
     assert "jq expression needs more than the limit" in release.error
+
+
+def test_a_jq_that_does_not_load_is_not_taken_for_a_limit(tmp_path):
+    chart(tmp_path / "app", SHOWS_VALUE)
+    rules = "ignoreDifferences: [{kind: ConfigMap, jqPathExpressions: ['.data | .x']}]"
+    write(tmp_path, {"a.yaml": application(more=rules), ".git/HEAD": "", "broken/jq.py": "import libonig"})
+    done = helmidem("check", tmp_path / "a.yaml", env={"PYTHONPATH": str(tmp_path / "broken")})
+    assert done.returncode == 2
+    assert "jq could not be loaded" in done.stdout and "libonig" in done.stdout
 
 
 def test_jq_sees_no_variable():
