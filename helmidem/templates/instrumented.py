@@ -4,17 +4,21 @@ The copy's text is the same in every experiment; only those helpers change. So a
 another program, and that Helm merely prints or hashes, never seems to move.
 """
 
+import contextlib
 import os
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from helmidem import values
 from helmidem.charts import pack
 from helmidem.charts.tree import Chart
+from helmidem.errors import HelmidemError
 from helmidem.model import Release
 from helmidem.templates import lookups
-from helmidem.templates.dormant import without_dormant_objects
+from helmidem.templates.dormant import helpers_in_use, without_dormant_helpers, without_dormant_objects
 from helmidem.templates.first_template import FIRST_TEMPLATE
 from helmidem.templates.sites import CallIndex, Mention, Site
 from helmidem.templates.sources import File, Source, edited
@@ -24,6 +28,7 @@ from helmidem.templates.template_set import TemplateSet
 
 Edit = tuple[int, int, str]
 TRIPPED = "helmidem: an unexpected call ran"
+_COMMENT_LINE = re.compile(rb"\n *#.*")
 _READ_BY_HELM = ("Chart.yaml", "requirements.yaml", "values.yaml")
 
 
@@ -35,7 +40,7 @@ class InstrumentedChart:
         self.templates = templates
         self.call_index = call_index
         self._silent = silent
-        # Until it is set, an archive lacks the silent templates' objects, and fails with `WOKE` where it needs one.
+        # Until it is set, an archive lacks what is dormant, and fails with `WOKE` where it needs any of that.
         self.is_whole = not silent
 
     def archive(self, pins: Sequence[Pin], *, first: str = "") -> bytes:
@@ -87,6 +92,7 @@ class InstrumentedChart:
         texts = {source: edited(source.text, own) for source, own in edits.items()}
         return {file: file.with_sources(texts) for file in dict.fromkeys(source.file for source in edits)}
 
+    @cached_property
     def _copied_helpers(self) -> str:
         """Helpers share no state that could say who included them, so each way in gets its own copy."""
         calls: dict[tuple[Mention | None, str | None], list[Edit]] = defaultdict(list)
@@ -110,12 +116,16 @@ class InstrumentedChart:
 
     @cached_property
     def _lean_start(self) -> bytes:
-        leaner: dict[Chart, dict[str, bytes]] = defaultdict(dict)
+        texts = {file: self._rewritten.get(file, file.text) for file in self.templates.files}
         for file in self._silent:
-            text = self._rewritten.get(file, file.text)
             # A branch after a site may well run under other pins.
-            first_site = len(os.path.commonprefix([file.text, text]) if file in self._rewritten else text)  # noqa: RUF071
-            leaner[file.chart][str(file.path)] = _bytes(without_dormant_objects(text, before=first_site))
+            first_site = len(os.path.commonprefix([file.text, texts[file]]) if file in self._rewritten else file.text)  # noqa: RUF071
+            texts[file] = without_dormant_objects(texts[file], before=first_site)
+        in_use = helpers_in_use([*texts.values(), self._copied_helpers])
+        leaner: dict[Chart, dict[str, bytes]] = defaultdict(dict)
+        for file, text in texts.items():
+            if file.kind == "template" and (file.chart, file.path) not in self._shadowed:
+                leaner[file.chart][str(file.path)] = _bytes(without_dormant_helpers(text, in_use))
         return pack.start(self.templates.chart, lambda chart: {**self.files_of(chart), **leaner[chart]})
 
     @cached_property
@@ -144,8 +154,10 @@ class InstrumentedChart:
         }
         files |= {path: content for (owner, path), content in self._changed_files.items() if owner is chart}
         files = {path: content for path, content in files.items() if (chart, path) not in self._shadowed}
+        if "values.yaml" in files:
+            files["values.yaml"] = _without_comments(files["values.yaml"])
         if chart is self.templates.chart:
-            files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers())
+            files["templates/_helmidem.tpl"] = _bytes(self._copied_helpers)
         return files
 
     def question(self, site: Site) -> str:
@@ -155,6 +167,16 @@ class InstrumentedChart:
 
 def _bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
+
+
+@lru_cache(maxsize=32)  # each proof makes the copy again
+def _without_comments(values_file: bytes) -> bytes:
+    """They are often most of the file. It stays whole if such a line is part of a value."""
+    shorter = _COMMENT_LINE.sub(b"", values_file)
+    with contextlib.suppress(HelmidemError):
+        if values.from_file(shorter, "values.yaml") == values.shared_from_file(values_file, "values.yaml"):
+            return shorter
+    return values_file
 
 
 def _renamed(after_quote: int, number: int) -> Edit:

@@ -161,3 +161,22 @@ def test_helm_says_the_same_in_the_environment_that_starts_it_quickly(value, hel
     )
     assert "Thursday 1 January" in quick.stdout or quick.stderr.startswith("Error: ")
     assert (quick.stdout, quick.stderr) == (plain.stdout, plain.stderr)
+
+
+def test_a_helper_whose_name_is_computed_is_not_left_out(tmp_path):
+    files = {
+        "templates/_helpers.tpl": '{{ define "unused" }}\n\n{{ end }}{{ define "app.on" }}yes{{ end }}\n'
+        '{{ define "drawn" }}{{ randAlpha 9 }}{{ end }}',
+        "templates/off.yaml": f"{{{{ if .Values.off }}}}\n{manifest('Secret', 'off', it='x')}{{{{ end }}}}",
+        "templates/a.yaml": manifest(
+            "ConfigMap", "a", it='"{{ if eq (include (print "app." "on") .) "yes" }}{{ include "drawn" . }}{{ end }}"'
+        ),
+    }
+    assert causes(made(tmp_path, files)) == [("randAlpha", "templates/_helpers.tpl", 4)]
+
+
+@pytest.mark.parametrize("written", ["|\n  a\n  # b\n", '"a\n  # b\n  c"', "'# b' # c\n# d\n"])
+def test_copies_keep_a_value_that_looks_like_a_comment(written, tmp_path):
+    it = '"{{ if contains "# b" .Values.text }}{{ .Release.Revision }}{{ end }}"'
+    files = {"values.yaml": f"text: {written}", "templates/a.yaml": manifest("ConfigMap", "a", it=it)}
+    assert causes(made(tmp_path, files)) == [(".Release.Revision", "templates/a.yaml", 6)]
