@@ -5,6 +5,7 @@ from itertools import chain
 
 from helmidem.analysis.assess import Assessment
 from helmidem.fixes.effect import SettingsEffect
+from helmidem.fixes.harms.copies import stranded_copies
 from helmidem.fixes.harms.forms import misshapen_values, misused_names
 from helmidem.fixes.harms.losses import emptied_fields, lost_objects
 from helmidem.fixes.harms.proven import new_faults, permanent_jobs
@@ -16,7 +17,7 @@ from helmidem.model.values_fix import Setting
 
 # A new rule is a function and its place in one of these lists.
 _OF_ANY_SETTINGS = (emptied_references, lost_objects, misshapen_values, unmet_references, emptied_fields)
-_OF_A_CANDIDATE = (*_OF_ANY_SETTINGS, misused_names, side_effects)
+_OF_A_CANDIDATE = (*_OF_ANY_SETTINGS, misused_names, side_effects, stranded_copies)
 
 
 def harm_of_candidate(effect: SettingsEffect) -> Harm | None:
