@@ -50,6 +50,8 @@ def described(draws: list[str]) -> str:
     if not all(draws) or len({len(text) for text in draws}) != 1:
         return ""
     length = len(draws[0])
+    if "," in draws[0] and (each := described([part for text in draws for part in text.split(",")])):
+        return f"{draws[0].count(',') + 1} values with commas between them, each {each}"
 
     def all_are(pattern: str) -> bool:
         return all(re.fullmatch(pattern, text) for text in draws)

@@ -80,22 +80,26 @@ def _literals(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> li
     if Guess.CERTIFICATE.fits(path) or (is_pem(culprit) and Guess.KEY.fits(path)):
         return _pem_blocks(tagged, is_key=Guess.KEY.fits(path))
     if site and site.volatile.kind == "clock":
-        return [("2024-01-01T00:00:00Z", ""), ("2024-01-01", ""), ("1704067200", "")]
+        times = [("2024-01-01T00:00:00Z", ""), ("2024-01-01", ""), ("1704067200", "")]
+        is_unix_time = any(re.fullmatch(r"\d{10}", str(drawn)) for drawn in _rendered(culprit))
+        return times[::-1] if is_unix_time else times
     if kind == "uuid":
         return [(f"00000000-0000-4000-8000-00000000{tag}", "a UUID")]
     if kind == "integer":
-        return [
-            (
-                next((int(drawn) for drawn in _rendered(culprit) if re.fullmatch(r"[1-9]\d*", str(drawn))), 1),
-                "a whole number",
-            )
-        ]
+        return [(number, "a whole number") for number in _numbers(culprit)]
     length = max(_length(culprit), modes.schema_of(path, templates).get("minLength", 0))
     texts = list(dict.fromkeys(tagged.ljust(width, "X") for width in (length, 32, 16, 64)))
     first, *others = [f"{PLACEHOLDER}:{tagged}", *texts] if kind == "htpasswd" else texts
     # For charts that check the characters. Each of these is also alphanumeric.
     hexadecimal, digits = tag.rjust(length or 32, "0"), "1".ljust(length or 8, "0")
     return [(text, "") for text in (first, _base64(first), tagged.lower(), hexadecimal, *others, digits, PLACEHOLDER)]
+
+
+def _numbers(culprit: Culprit) -> list[int | str]:
+    """One that the chart drew. Helm prints a number of seven digits or more with an exponent, so that goes as text."""
+    drawn = [str(value) for difference in culprit.differences.values() for value in difference.values]
+    number = next((int(text) for text in drawn if re.fullmatch(r"[1-9]\d*", text)), 1)
+    return [str(number), number] if any(re.search(r"\d{7}", text) for text in drawn) else [number]
 
 
 def _pem_blocks(tagged: str, *, is_key: bool) -> list[tuple[Any, str]]:

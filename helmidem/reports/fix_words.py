@@ -1,6 +1,7 @@
 """A fix in the words that the formats share."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from textwrap import indent
 from typing import Any
@@ -64,7 +65,7 @@ def _map_lines(tree: Mapping[str, Any], path: SettingPath, fix: Fix) -> Iterator
             yield _key(key)
             yield from (f"  {line}" for line in _list_lines(value, (*path, key), fix))
         else:
-            yield from _marked({key: value}, (*path, key), fix)
+            yield from _marked({key: value}, value, (*path, key), fix)
 
 
 def _list_lines(items: list[Any], path: SettingPath, fix: Fix) -> Iterator[str]:
@@ -74,14 +75,17 @@ def _list_lines(items: list[Any], path: SettingPath, fix: Fix) -> Iterator[str]:
             yield f"- {first}"
             yield from (f"  {line}" for line in rest)
         else:
-            yield from _marked([item], (*path, index), fix)
+            yield from _marked([item], item, (*path, index), fix)
 
 
-def _marked(entry: object, path: SettingPath, fix: Fix) -> list[str]:
+def _marked(entry: object, value: object, path: SettingPath, fix: Fix) -> list[str]:
     first, *rest = yamlio.dump(entry).splitlines()
     name = setting_name(path)
     if name in fix.supply:
-        first += f"  # yours: {fix.formats[name]}" if name in fix.formats else "  # yours"
+        form = fix.formats.get(name, "")
+        if isinstance(value, str):  # Helm would read bare digits as a number, and print a long one as 4.8291357e+08
+            form = re.sub(r"^(\d+ digits|a whole number)", r"\1, in quotes", form)
+        first += f"  # yours: {form}" if form else "  # yours"
     return [first, *rest]
 
 

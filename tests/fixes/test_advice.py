@@ -8,8 +8,8 @@ import yaml
 
 from helmidem import check
 from helmidem.reports.fix_words import values_to_paste
-from tests.fixes.support import ADVICE, complete, report_on
-from tests.support.run import helmidem
+from tests.fixes.support import ADVICE, complete, report_on, searched
+from tests.support.run import helmidem, manifest
 
 
 @pytest.mark.parametrize(
@@ -66,6 +66,23 @@ def test_a_trimmed_certificate_is_carried_over_and_its_end_is_told():
 
 def test_a_placeholder_says_its_format():
     assert report_on(ADVICE / "hexadecimal-value").fix.formats == {"key": "64 hexadecimal characters"}
+
+
+MARKS = {
+    "digits": ("randNumeric 9", "REPLACE-ME", "9 digits, in quotes"),
+    "a small number": ("randInt 30000 32767", "30000", "a whole number"),
+    "a large number": ("randInt 1 9999999", '"1"', "a whole number, in quotes"),
+    "a Unix time": ("now | unixEpoch", '"1704067200"', "10 digits, in quotes"),
+    "several": ("include `two` .", "REPLACE-ME", "2 values with commas between them, each 10 letters and digits"),
+}
+
+
+@pytest.mark.parametrize(("drawn", "placeholder", "mark"), MARKS.values(), ids=MARKS)
+def test_the_mark_says_what_to_write(drawn, placeholder, mark, tmp_path):
+    two = "{{ define `two` }}{{ range $i := until 2 }}{{ if $i }},{{ end }}{{ randAlphaNum 10 }}{{ end }}{{ end }}"
+    template = manifest("Secret", "a", it=f'"{{{{ .Values.id | default ({drawn}) }}}}"')
+    pasted = values_to_paste(searched(tmp_path, "id: null", template, {"templates/_two.tpl": two}))
+    assert f"id: {placeholder}" in pasted and pasted.endswith(f"# yours: {mark}\n")
 
 
 def test_two_releases_get_secrets_of_their_own_and_values_in_a_string_stay_one(tmp_path):
