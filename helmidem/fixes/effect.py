@@ -1,11 +1,11 @@
 """What some settings do to a render."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from helmidem import values
 from helmidem.analysis.tracing.blame import Spots
+from helmidem.fixes.secret_mentions import names_secret
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference, Spot, changed_pairs, compare, value_at
 from helmidem.manifests.describe import decoded, is_base64_field
@@ -83,16 +83,18 @@ class SettingsEffect:
         """The Secrets that a switch leaves to the user, and that the release goes on naming."""
         if not any(setting.role is Role.HANDOVER for setting in self.settings):
             return []
-        gone = (secret for secret in self.given_up if secret.key not in self.after_by_key)
-        return [secret for secret in gone if secret.name not in self.issued and self._is_named(secret)]
+        return list(dict.fromkeys(secret for secret, _ in self.still_named))
 
-    def _is_named(self, secret: Resource) -> bool:
-        word = re.compile(rf"(?i)secret.*(?<![\w.-]){re.escape(secret.name)}(?![\w.-])")
-        return any(
-            word.search(user.text) or any(use.target == ("Secret", secret.name) for use in workloads.uses(user))
+    @cached_property
+    def still_named(self) -> list[tuple[Resource, Resource]]:
+        """Each Secret that goes and that no controller will make, with each object that goes on naming it."""
+        gone = [old for old in self.given_up if old.key not in self.after_by_key and old.name not in self.issued]
+        return [
+            (secret, user)
+            for secret in gone
             for user in self.after.resources()
-            if user.group != "rbac.authorization.k8s.io"
-        )
+            if names_secret(user, secret.name, secret.secret_data())
+        ]
 
     @cached_property
     def issued(self) -> set[str]:

@@ -26,7 +26,6 @@ class HarmKind(Enum):
     KEEPS_A_JOB = Cure.NONE, "makes a Job permanent, which then refuses the next change"
     SPLITS_CERTIFICATE = Cure.NONE, "pins only part of a certificate, its key and its CA"
     ONLY_TESTED = Cure.NONE, "is only tested, so the user's own value would not be used"
-    STRANDS_A_COPY = Cure.NONE, "takes a credential out of a text whose reader gets it no other way"
     TAKEN_FOR_A_NAME = Cure.ANOTHER_FORM, "is taken for a Secret's name"
     TAKEN_FOR_THE_SECRET = Cure.ANOTHER_FORM, "is taken for the secret itself"
     INVALID_NAME = Cure.ANOTHER_FORM, "gives an invalid name or label"
@@ -37,6 +36,8 @@ class HarmKind(Enum):
     NOBODY_MAKES = Cure.COMPANION, "needs something that nobody is told to make"
     EMPTIES = Cure.COMPANION, "empties a field"
     LOSES_CA = Cure.COMPANION, "drops a caBundle"
+    STRANDS_A_COPY = Cure.COMPANION, "takes a credential out of a text whose reader gets it no other way"
+    DROPS_A_KEY = Cure.COMPANION, "drops a generated key of a Secret"
     NO_SUCCESSOR = Cure.COMPANION, "drops a Secret, and nothing takes its place"
     FIXED_CREDENTIAL = Cure.COMPANION, "leaves a secret that is not the user's own"
 

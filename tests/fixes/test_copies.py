@@ -26,6 +26,8 @@ CASES = {
     "emptied": (url(""), ONE_READER, "password"),
     "fixed": (url("changeme"), ONE_READER, "password"),
     "a whole key is fixed": ("{{ $pw | default `changeme` }}", ONE_READER, "password"),
+    "in base64": ('"Basic {{ print `admin:` $pw | b64enc }}"', ONE_READER, "password"),
+    "hashed": ('"hash: {{ sha256sum $pw }}"', ONE_READER, "password"),
     "expanded": (url("${DB_PASSWORD}"), ONE_READER, "existingSecret"),
     "replaced by its name": (url("DB_PASSWORD"), ONE_READER, "existingSecret"),
     "expanded by a pod without the Secret": (url("${DB_PASSWORD}"), TWO_READERS, "password"),
@@ -36,6 +38,19 @@ CASES = {
 def test_the_reader_of_a_copy_keeps_the_password(text, readers, fix, tmp_path):
     template = DRAWN + OWN_SECRET + manifest("Secret", "conf", it=text) + "---\n" + readers
     assert list(complete(searched(tmp_path, VALUES, template))) == [fix]
+
+
+def test_a_client_keeps_the_ca_that_it_verifies_with(tmp_path):
+    made = "{{ $made := genSelfSignedCert `app` nil nil 365 }}{{ $ca = $made.Cert }}\n"
+    own = unless(".Values.tls.existingSecret", made + manifest("Secret", "tls", key="{{ quote $made.Key }}"))
+    trust = "|\n    {{ if $ca }}ca: {{ quote $ca }}{{ else }}skipVerify: true{{ end }}"
+    server = pod('volumes: [{name: tls, secret: {secretName: {{ .Values.tls.existingSecret | default "tls" }} } }]')
+    client = pod(READS_THE_TEXT).replace("{name: app}", "{name: client}")
+    template = (
+        f"{{{{ $ca := .Values.tls.caBundle }}}}{own}{manifest('Secret', 'conf', it=trust)}---\n{server}---\n{client}"
+    )
+    report = searched(tmp_path, 'tls: {existingSecret: "", caBundle: ""}', template)
+    assert sorted(complete(report)) == ["tls.caBundle", "tls.existingSecret"]
 
 
 def test_a_server_keeps_the_argument_that_sets_its_password(tmp_path):

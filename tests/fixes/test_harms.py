@@ -25,6 +25,22 @@ def variable(reference):
     return pod(container=f"env: [{{name: PW, valueFrom: {{secretKeyRef: {reference} }} }}]")
 
 
+def other(kind, rest):
+    return f"---\napiVersion: example.com/v1\nkind: {kind}\nmetadata:\n  name: db\n{rest}\n"
+
+
+NAMING_THE_SECRET = [
+    other("ServiceMonitor", "spec: {basicAuth: {password: {name: db, key: password} } }"),
+    other("Ingress", "  annotations: {example.com/auth-secret: ns/db}"),
+    other("Job", "script: P=$(kubectl get secret -n ns db -o json)"),
+    other("Job", "args: [--tls-secret, db]"),
+    other("Job", "env: [{name: ADMIN_SECRET, value: db}]"),
+]
+NAMING_SOMETHING_ELSE = [
+    other("Job", "env: [{name: HOST, value: db}]"),
+    other("Job", "args: [--password-file, /run/secrets/db/password]"),
+    other("ServiceAccount", "secrets: [{name: db}]"),
+]
 DB, MINE = "{secretName: db}", "{secretName: mine}"
 CASES = [
     (None, SECRET + mounting(DB), mounting(MINE), NAME),
@@ -32,6 +48,8 @@ CASES = [
     (None, SECRET + mounting(DB), mounting(DB), SWITCH._replace(role=Role.HANDOVER)),
     (HarmKind.NOBODY_MAKES, SECRET + mounting(DB), mounting(DB), SWITCH),
     (HarmKind.NOBODY_MAKES, SECRET + mounting(DB, DB), mounting(MINE, DB), NAME),
+    *((HarmKind.NOBODY_MAKES, SECRET + mounting(DB) + rest, mounting(MINE) + rest, NAME) for rest in NAMING_THE_SECRET),
+    *((None, SECRET + mounting(DB) + rest, mounting(MINE) + rest, NAME) for rest in NAMING_SOMETHING_ELSE),
     (HarmKind.NO_SUCCESSOR, SECRET, "", SWITCH._replace(role=Role.HANDOVER)),
     (HarmKind.EMPTIES_REFERENCE, SECRET + mounting(DB, DB), mounting(MINE, "null"), NAME),
     (HarmKind.EMPTIES_REFERENCE, SECRET + mounting(DB, DB), mounting(MINE, "{defaultMode: 256}"), NAME),

@@ -7,7 +7,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.fixes.effect import SettingsEffect
 from helmidem.fixes.harms.copies import stranded_copies
 from helmidem.fixes.harms.forms import misshapen_values, misused_names
-from helmidem.fixes.harms.losses import emptied_fields, lost_objects
+from helmidem.fixes.harms.losses import emptied_fields, lost_keys, lost_objects
 from helmidem.fixes.harms.proven import new_faults, permanent_jobs
 from helmidem.fixes.harms.references import emptied_references, unmet_references
 from helmidem.fixes.harms.switches import side_effects
@@ -17,7 +17,7 @@ from helmidem.model.values_fix import Setting
 
 # A new rule is a function and its place in one of these lists.
 _OF_ANY_SETTINGS = (emptied_references, lost_objects, misshapen_values, unmet_references, emptied_fields)
-_OF_A_CANDIDATE = (*_OF_ANY_SETTINGS, misused_names, side_effects, stranded_copies)
+_OF_A_CANDIDATE = (*_OF_ANY_SETTINGS, misused_names, side_effects, stranded_copies, lost_keys)
 
 
 def harm_of_candidate(effect: SettingsEffect) -> Harm | None:

@@ -1,63 +1,88 @@
-"""Harm to a copy: the user's Secret takes over a credential that the chart also wrote into a URL or a file."""
+"""Harm to a copy: a Secret takes over what the chart generated, and had also written into a URL, a header or a file."""
 
 import re
 from collections.abc import Iterator
 
 from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to, plain_text
-from helmidem.manifests import workloads
+from helmidem.fixes.secret_mentions import names_secret
+from helmidem.manifests import pointers, workloads
 from helmidem.manifests.compare import Difference
 from helmidem.manifests.render import Resource
 from helmidem.model.harm import Harm, HarmKind
 
-_SHORTEST_CREDENTIAL = 4
-_PLAIN_WORD = re.compile(r"[\w-]*")
+_WORD = re.compile(r"[A-Za-z0-9]+")
+_REFERENCE = re.compile(r"[$%{</]")  # as in ${PASSWORD}, or a file's path
+_JUDGED_ELSEWHERE = re.compile(r"/metadata/|/caBundle$")  # checksums and names; `emptied_fields`
 
 
 def stranded_copies(effect: SettingsEffect) -> Iterator[Harm]:
-    """A chart cannot read the user's Secret, so whatever read the copy must now be given that Secret."""
-    if not effect.secret_names or effect.controlled:
+    """A chart cannot read a Secret that it does not make, so whatever read the copy must now be given that Secret."""
+    if effect.generates_once or not _successors(effect):
         return
-    credentials = _handed_over(effect)
-    for difference in filter(_keeps_its_holder, effect.differences.values()):
-        pointer, holder = difference.spot.pointer, difference.after
-        old, new = plain_text(difference.before, pointer), plain_text(holder, pointer)
-        lost = (credential for credential in credentials if credential in old and credential not in new)
-        if holder and not all(_is_replaced(effect, holder, _in_place_of(text, old, new)) for text in lost):
-            yield harm_to(HarmKind.STRANDS_A_COPY, holder, pointer)
+    for move in effect.moving:
+        pointer = move.spot.pointer
+        old, new = (side.get(move.resource.key) for side in (effect.before_by_key, effect.after_by_key))
+        if not (old and new) or move.spot.change != "value" or _JUDGED_ELSEWHERE.search(pointer):
+            continue
+        if new.kind == "Secret" and pointers.split(pointer)[-1] not in new.secret_data():
+            continue  # a key that goes is judged by the references to it
+        if not all(_is_replaced(effect, new, text) for text in _in_place_of_the_drawn(move, old, new)):
+            yield harm_to(HarmKind.STRANDS_A_COPY, new, pointer)
 
 
-def _handed_over(effect: SettingsEffect) -> set[str]:
-    """The generated texts of the Secrets that the chart gives up."""
-    given_up = {secret.key: secret for secret in effect.given_up}
-    moving = (move for move in effect.moving if move.spot.change == "value" and move.resource.key in given_up)
-    texts = (plain_text(given_up[move.resource.key], move.spot.pointer).strip() for move in moving)
-    return {text for text in texts if len(text) >= _SHORTEST_CREDENTIAL}
+def _successors(effect: SettingsEffect) -> set[str]:
+    """The Secrets that the user or a controller will make."""
+    issued = effect.issued if effect.controlled else ()
+    return {*effect.secret_names, *issued, *(secret.name for secret in effect.adopted)}
 
 
-def _keeps_its_holder(difference: Difference) -> bool:
-    """A Secret that goes, or loses a key, is judged by the references to it."""
-    spot = difference.spot
-    return spot.change == "value" or (spot.change == "shape" and spot.kind != "Secret")
+def _in_place_of_the_drawn(move: Difference, old: Resource, new: Resource) -> Iterator[str | None]:
+    """For each line that lost its generated text: what now stands there, up to the line's end; None if it is gone."""
+    pointer = move.spot.pointer
+    one_draw, another = (set(_WORD.findall(plain_text(drawn, pointer))) for drawn in (move.before, move.after))
+    old_text, new_text = plain_text(old, pointer), plain_text(new, pointer)
+    kept = (one_draw & another) | set(_WORD.findall(new_text))
+    is_still_a_text = isinstance(pointers.resolve(new.body, pointer), str) and _is_same_entry(old, new, pointer)
+    for line in old_text.splitlines():
+        lost = next((word for word in _WORD.finditer(line) if word[0] not in kept), None)
+        if not lost or lost[0] in new.text:  # its place in a list may have changed
+            continue
+        head = line[: lost.start()]
+        if head.strip() or line == old_text:
+            found = re.search(rf"(?m)^{re.escape(head)}(.*)", new_text) if is_still_a_text else None
+            yield found[1] if found else None
+        else:
+            yield None
 
 
-def _in_place_of(credential: str, old: str, new: str) -> str | None:
-    """What now stands between the same neighbours; None if its line is gone."""
-    before, _, after = old.partition(credential)
-    head, tail = before.rpartition("\n")[2], after[:1].strip("\n")
-    found = re.search(rf"(?m)^{re.escape(head)}(.*?){re.escape(tail) or '$'}", new)
-    return found[1] if found else None
+def _is_same_entry(old: Resource, new: Resource, pointer: str) -> bool:
+    """False where the pointer leads to another variable than before."""
+    name = f"{pointer.rpartition('/')[0]}/name"
+    return not pointer.endswith("/value") or pointers.resolve(old.body, name) == pointers.resolve(new.body, name)
 
 
 def _is_replaced(effect: SettingsEffect, holder: Resource, successor: str | None) -> bool:
-    if successor and any(supplied in successor for supplied in (*effect.placeholders, *effect.secret_names)):
+    supplied = [line for text in effect.placeholders for line in text.splitlines() if not line.startswith("-----")]
+    if any(text in (successor or _all_text(holder)) for text in (*supplied, *effect.secret_names)):
         return True
     readers = _readers_of(holder, effect)
-    if not all(any(name in reader.text for name in effect.secret_names) for reader in readers):
+    if not all(_is_given_a_successor(effect, reader) for reader in readers):
         return False
-    if successor is None or not _PLAIN_WORD.fullmatch(successor):  # such as ${PASSWORD}, or a file's path
+    if successor is None or _REFERENCE.match(successor):
         return True
     # A bare word is a fixed password, unless the reader knows it as the word to replace.
-    return bool(successor) and all(reader is not holder and successor in reader.text for reader in readers)
+    word = re.match(r"[\w-]+", successor)
+    return bool(word and all(reader is not holder and word[0] in reader.text for reader in readers))
+
+
+def _all_text(holder: Resource) -> str:
+    keys = holder.secret_data() if holder.kind == "Secret" else ()
+    return "\n".join([holder.text, *(plain_text(holder, pointers.join("/data", key)) for key in keys)])
+
+
+def _is_given_a_successor(effect: SettingsEffect, reader: Resource) -> bool:
+    named_by_the_user = any(name in reader.text for name in effect.secret_names)
+    return named_by_the_user or any(names_secret(reader, name) for name in _successors(effect))
 
 
 def _readers_of(holder: Resource, effect: SettingsEffect) -> list[Resource]:
@@ -65,4 +90,4 @@ def _readers_of(holder: Resource, effect: SettingsEffect) -> list[Resource]:
         return [holder]
     target = (holder.kind, holder.name)
     users = [user for user in effect.after.resources() if any(use.target == target for use in workloads.uses(user))]
-    return users or [holder]
+    return [user for user in users if not user.is_test] or [holder]

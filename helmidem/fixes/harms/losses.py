@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from helmidem.analysis.judging.consequences import changes_data
 from helmidem.analysis.tracing.blame import Spots
 from helmidem.fixes.effect import HOLDS_DATA, SettingsEffect, harm_to
-from helmidem.manifests import workloads
-from helmidem.manifests.compare import Difference, Spot
+from helmidem.manifests import pointers, workloads
+from helmidem.manifests.compare import Difference, Spot, value_at
 from helmidem.manifests.render import Resource
 from helmidem.model.harm import Harm, HarmKind
 
@@ -51,6 +51,18 @@ def _loses_a_use(effect: SettingsEffect, old: Resource, new: Resource) -> bool:
 
 def _slots(resource: Resource) -> Counter[str]:
     return Counter(use.slot for use in workloads.uses(resource))
+
+
+def lost_keys(effect: SettingsEffect) -> Iterator[Harm]:
+    """With no other Secret or key to take it over, as where one password is given for several users."""
+    if effect.secret_names or effect.controlled:
+        return
+    for old in effect.given_up:
+        new = effect.after_by_key.get(old.key)
+        if new and new.secret_data().keys() < old.secret_data().keys():
+            for move in effect.moving:
+                if move.resource.key == old.key and value_at(new, move.spot.pointer) is pointers.MISSING:
+                    yield harm_to(HarmKind.DROPS_A_KEY, new, move.spot.pointer)
 
 
 def emptied_fields(effect: SettingsEffect) -> Iterator[Harm]:

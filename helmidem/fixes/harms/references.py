@@ -19,7 +19,7 @@ def emptied_references(effect: SettingsEffect) -> Iterator[Harm]:
 
 
 def unmet_references(effect: SettingsEffect) -> Iterator[Harm]:
-    """No pod may be left needing something that the chart stopped making and nobody is told to make."""
+    """No object may be left needing something that the chart stopped making and nobody is told to make."""
     told = {str(setting.value) for setting in effect.settings if setting.is_supplied}
     told |= effect.issued | {secret.name for secret in effect.adopted}
     unmet_before = {(use.target, use.key) for _, use in _unmet(effect.before)}
@@ -27,6 +27,9 @@ def unmet_references(effect: SettingsEffect) -> Iterator[Harm]:
         is_made = use.name in told or (use.kind == "Secret" and effect.generates_once)
         if not is_made and (use.target, use.key) not in unmet_before:
             yield harm_to(HarmKind.NOBODY_MAKES, user, landmark=use.slot, value=use.name)
+    for secret, user in () if effect.generates_once else effect.still_named:
+        if secret.name not in told and not user.is_test:
+            yield harm_to(HarmKind.NOBODY_MAKES, user, value=secret.name)
 
 
 def _unmet(render: Render) -> Iterator[tuple[Resource, Use]]:
