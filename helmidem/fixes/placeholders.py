@@ -84,7 +84,7 @@ def _literals(path: SettingPath, culprit: Culprit, templates: TemplateSet) -> li
         is_unix_time = any(re.fullmatch(r"\d{10}", str(drawn)) for drawn in _rendered(culprit))
         return times[::-1] if is_unix_time else times
     if kind == "uuid":
-        return [(f"00000000-0000-4000-8000-00000000{tag}", "a UUID")]
+        return [(f"00000000-0000-4000-8000-00000000{tag}", "")]
     if kind == "integer":
         return [(number, "a whole number") for number in _numbers(culprit)]
     length = max(_length(culprit), modes.schema_of(path, templates).get("minLength", 0))

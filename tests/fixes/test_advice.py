@@ -73,6 +73,8 @@ MARKS = {
     "a small number": ("randInt 30000 32767", "30000", "a whole number"),
     "a large number": ("randInt 1 9999999", '"1"', "a whole number, in quotes"),
     "a Unix time": ("now | unixEpoch", '"1704067200"', "10 digits, in quotes"),
+    "a UUID": ("uuidv4", "00000000-", "a UUID"),
+    "made from a UUID": ("uuidv4 | b64enc | trunc 22", "00000000-", "22 letters and digits"),
     "several": ("include `two` .", "REPLACE-ME", "2 values with commas between them, each 10 letters and digits"),
 }
 
@@ -83,6 +85,24 @@ def test_the_mark_says_what_to_write(drawn, placeholder, mark, tmp_path):
     template = manifest("Secret", "a", it=f'"{{{{ .Values.id | default ({drawn}) }}}}"')
     pasted = values_to_paste(searched(tmp_path, "id: null", template, {"templates/_two.tpl": two}))
     assert f"id: {placeholder}" in pasted and pasted.endswith(f"# yours: {mark}\n")
+
+
+def test_two_values_that_were_one_text_must_stay_the_same(tmp_path):
+    keys = {name: f"{{{{ .Values.{name}.token | default $token }}}}" for name in ("agent", "server")}
+    other = "{{ .Values.other | default (randAlphaNum 32) }}"
+    template = "{{ $token := randAlphaNum 32 }}\n" + manifest("Secret", "a", **keys, other=other)
+    formats = searched(tmp_path, '{agent: {token: ""}, other: "", server: {token: ""} }', template).fix.formats
+    assert [name for name, form in formats.items() if "the same as" in form] == ["server.token"]
+    assert formats["server.token"] == "32 letters and digits; the same as agent.token"
+
+
+def test_one_password_is_no_fix_for_two_users(tmp_path):
+    passwords = '.Values.passwords | default (print (randAlpha 9) "," (randAlpha 9)) | splitList ","'
+    keys = (
+        f"{{{{- range $user, $password := {passwords} }}}}\n  user{{{{ $user }}}}: {{{{ $password }}}}\n{{{{- end }}}}"
+    )
+    template = f"apiVersion: v1\nkind: Secret\nmetadata: {{name: a}}\nstringData:\n{keys}"
+    assert searched(tmp_path, 'passwords: ""', template).fix is None
 
 
 def test_two_releases_get_secrets_of_their_own_and_values_in_a_string_stay_one(tmp_path):
