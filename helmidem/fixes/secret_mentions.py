@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from helmidem.manifests import pointers, workloads
 from helmidem.manifests.render import Resource
 
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.-])/[\w./-]+")
+_PATH_OR_VARIABLE = re.compile(r"(?<![\w.-])/[\w./-]+|\$[{(]?[A-Z_]+")  # /run/secrets/NAME and $SECRET say nothing
 _WORD = re.compile(r"[\w.-]+")
 _WORDS_OF_CONTEXT = 3  # as in `secret -n prod NAME`
 
@@ -28,7 +28,7 @@ def names_secret(resource: Resource, name: str, keys: Collection[str] = ()) -> b
 
 def _contexts_of(name: str, resource: Resource, pointer: str, text: str) -> Iterator[bool]:
     """For each time that the text holds the name, whether the words before it say "secret"."""
-    words = [*_lead_in(resource, pointer), *_WORD.findall(_ABSOLUTE_PATH.sub("", text))]
+    words = [*_lead_in(resource, pointer), *_WORD.findall(_PATH_OR_VARIABLE.sub("", text))]
     for place, word in enumerate(words):
         if word == name:
             yield "secret" in " ".join(words[max(0, place - _WORDS_OF_CONTEXT) : place]).lower()

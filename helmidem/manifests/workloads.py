@@ -29,6 +29,13 @@ class Use(NamedTuple):
         return self.kind, self.name
 
 
+class Intake(NamedTuple):
+    """A use as one container has it."""
+
+    use: Use
+    handle: str  # the variable's name or the mount's path; empty for `envFrom`, where the keys are the names
+
+
 def pod_template(resource: Resource) -> str | None:
     """The pointer to what its pods are made from."""
     if resource.kind == "Pod":
@@ -48,6 +55,16 @@ def containers(resource: Resource) -> list[dict[str, Any]]:
 def uses(resource: Resource) -> tuple[Use, ...]:
     """What its pods take in; for an Ingress or a custom resource, the Secrets that it names."""
     return tuple(use for use in _references(resource) if use.name)
+
+
+def intakes_of(resource: Resource, container: dict[str, Any]) -> list[Intake]:
+    found = [Intake(use, use.slot) for use in _uses(container.get("env"), "")]
+    found += [Intake(use, "") for use in _uses(container.get("envFrom"), "")]
+    volumes = _maps(pointers.resolve(resource.body, f"{pod_template(resource)}/spec/volumes"))
+    for mount in _maps(container.get("volumeMounts")):
+        mounted = [volume for volume in volumes if volume.get("name") == mount.get("name")]
+        found += [Intake(use, str(mount.get("mountPath"))) for use in _uses(mounted, "")]
+    return found
 
 
 def nameless_slots(resource: Resource) -> list[str]:

@@ -39,6 +39,7 @@ NAMING_THE_SECRET = [
 NAMING_SOMETHING_ELSE = [
     other("Job", "env: [{name: HOST, value: db}]"),
     other("Job", "args: [--password-file, /run/secrets/db/password]"),
+    other("Job", "script: redis-cli -a $REDIS_SECRET -h db ping"),
     other("ServiceAccount", "secrets: [{name: db}]"),
 ]
 DB, MINE = "{secretName: db}", "{secretName: mine}"
