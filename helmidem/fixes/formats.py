@@ -3,13 +3,12 @@
 import base64
 import re
 from collections.abc import Iterable, Sequence
-from itertools import takewhile
 
 from helmidem.fixes.carry_over import landings
 from helmidem.fixes.effect import SettingsEffect, plain_text
 from helmidem.manifests.compare import Difference
 from helmidem.manifests.credentials import is_credential
-from helmidem.model.remedy import setting_name
+from helmidem.model.remedy import SettingPath, setting_name
 from helmidem.model.values_fix import Role, Setting
 
 _SAYS_A_FORMAT = re.compile(
@@ -19,10 +18,12 @@ _LONGEST_QUOTE = 160
 _SHORTEST_HEX = 12  # shorter text may be hexadecimal by chance
 
 
-def format_of(setting: Setting, effect: SettingsEffect, stopped: Sequence[Difference], comment: str) -> str:
+def format_of(
+    setting: Setting, effect: SettingsEffect, stopped: Iterable[Difference], comment: str, twin: SettingPath | None
+) -> str:
     parts = [setting.format or _like_the_generated(setting, effect, stopped)]
-    if twin := _first_with_the_same_text(setting, effect, stopped):
-        parts.append(f"the same as {setting_name(twin.path)}")
+    if twin:
+        parts.append(f"the same as {setting_name(twin)}")
     sentences = re.split(r"(?<=[.;])\s+|\n(?=[A-Z@-])", comment)
     if quoted := " ".join(word for text in sentences if _SAYS_A_FORMAT.search(text) for word in text.split()):
         quoted = re.sub(r"^(--|@param \S+) ", "", quoted)
@@ -30,20 +31,17 @@ def format_of(setting: Setting, effect: SettingsEffect, stopped: Sequence[Differ
     return "; ".join(filter(None, parts))
 
 
-def _first_with_the_same_text(
-    setting: Setting, effect: SettingsEffect, stopped: Sequence[Difference]
-) -> Setting | None:
-    """An earlier placeholder that stands for the same generated text, such as the token of a server and its agent."""
-
-    def stands_for(placeholder: Setting) -> set[str]:
-        places = landings(str(placeholder.value).strip(), effect, stopped)
-        # Small numbers and times may be equal by chance.
-        whole = (place for place in places if not place.is_part and is_credential(place.difference))
-        return {plain_text(effect.before_by_key[place.holder.key], place.difference.spot.pointer) for place in whole}
-
-    earlier = takewhile(lambda other: other != setting, effect.settings)
-    others = (other for other in earlier if other.role is Role.PLACEHOLDER and other.value != setting.value)
-    return next((other for other in others if stands_for(other) & stands_for(setting)), None)
+def twins(effect: SettingsEffect, stopped: Sequence[Difference]) -> dict[SettingPath, SettingPath]:
+    """For a placeholder, an earlier one that stands for the same generated text, such as a shared token."""
+    credentials = list(filter(is_credential, stopped))  # small numbers and times may be equal by chance
+    first_for: dict[str, SettingPath] = {}
+    found = {}
+    for setting in (setting for setting in effect.settings if setting.role is Role.PLACEHOLDER):
+        for place in landings(str(setting.value).strip(), effect, credentials):
+            text = plain_text(effect.before_by_key[place.holder.key], place.difference.spot.pointer)
+            if not place.is_part and first_for.setdefault(text, setting.path) != setting.path:
+                found[setting.path] = first_for[text]
+    return found
 
 
 def _like_the_generated(setting: Setting, effect: SettingsEffect, stopped: Iterable[Difference]) -> str:

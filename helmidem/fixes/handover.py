@@ -6,7 +6,7 @@ from helmidem.analysis.assess import Assessment
 from helmidem.fixes.carry_over import carry_over
 from helmidem.fixes.choices import Solution
 from helmidem.fixes.effect import SettingsEffect
-from helmidem.fixes.formats import format_of
+from helmidem.fixes.formats import format_of, twins
 from helmidem.fixes.harms.proven import lasting_jobs
 from helmidem.fixes.settings import tree_of
 from helmidem.fixes.values_comments import comment_on
@@ -27,11 +27,13 @@ def as_fix(original: Assessment, solution: Solution) -> ValuesFix:
         for spot, difference in culprit.differences.items()
     }
     stopped = [by_spot[spot] for spot in sorted(by_spot)]
+    twin_of = twins(effect, stopped)
 
     def with_format(setting: Setting) -> Setting:
         if setting.role is not Role.PLACEHOLDER:
             return setting
-        return setting._replace(format=format_of(setting, effect, stopped, comment_on(setting.path, templates)))
+        comment = comment_on(setting.path, templates)
+        return setting._replace(format=format_of(setting, effect, stopped, comment, twin_of.get(setting.path)))
 
     return ValuesFix(
         settings=tuple(map(with_format, settings)),
