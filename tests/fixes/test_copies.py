@@ -63,6 +63,9 @@ def test_a_client_keeps_the_ca_that_it_verifies_with(tmp_path):
 OTHER_COPIES = {
     "an argument": pod(container="args: [serve{{ with $pw }}, --requirepass, {{ . }}{{ end }}]"),
     "an annotation": "apiVersion: a.io/v1\nkind: Route\nmetadata: {name: a, annotations: {a: Bearer {{ $pw }} } }\n",
+    "a URL in an annotation": "apiVersion: a.io/v1\nkind: Probe\nmetadata: {name: a, annotations: {a: "
+    + url("")
+    + "} }\n",
     "a key among variables": manifest("Secret", "conf", MODE="a")
     + "  {{ with $pw }}URL: postgres://app:{{ . }}@db{{ end }}\n---\n"
     + pod(container="envFrom: [{secretRef: {name: conf} }]"),

@@ -12,6 +12,7 @@ from helmidem.manifests.workloads import Intake, intakes_of
 from helmidem.model.harm import Harm, HarmKind
 
 _WORD = re.compile(r"[A-Za-z0-9]+")
+_STAMP = re.compile(r"[\w.-]*")
 
 
 def stranded_copies(effect: SettingsEffect) -> Iterator[Harm]:
@@ -36,7 +37,7 @@ def _successors(effect: SettingsEffect) -> set[str]:
 def _may_be_a_copy(move: Difference) -> bool:
     """Not a checksum, a name or a label; nor a `caBundle`, which `emptied_fields` judges."""
     pointer = move.spot.pointer
-    is_a_stamp = "/metadata/" in pointer and len(plain_text(move.before, pointer).split()) < 2
+    is_a_stamp = "/metadata/" in pointer and _STAMP.fullmatch(plain_text(move.before, pointer))
     return move.spot.change == "value" and not is_a_stamp and not pointer.endswith("/caBundle")
 
 
