@@ -1,7 +1,7 @@
 PYTHON ?= python3
 CHART ?= .
 CHARTS ?= charts-under-test
-FAST := tests/engine/test_examples.py tests/engine/test_causes.py tests/engine/test_upgrades.py tests/editing/test_yaml_edit.py
+FAST := tests/checks/render/test_examples.py tests/checks/render/tracing/test_causes.py tests/checks/render/upgrades/test_upgrades.py tests/apply/test_yaml_edit.py
 BIN := .venv/bin
 
 .PHONY: check demo test test-fast browser lint bench docs
@@ -16,7 +16,8 @@ demo: $(BIN)/helmidem
 	printf '\n%s\n' '$$ helmidem check charts-under-test/mesh -f fix.yaml' && \
 	$(BIN)/helmidem check charts-under-test/mesh -f "$$folder/fix.yaml"
 
-test: lint browser
+test:
+	@$(MAKE) --no-print-directory --jobs 2 lint browser
 	$(BIN)/pytest -n auto --dist loadgroup --no-loadscope-reorder
 
 # The engine and the units, with one Helm and no server.
@@ -36,7 +37,7 @@ bench: $(BIN)/helmidem
 	$(BIN)/python benchmarks/speed.py "$(CHARTS)"
 
 docs: $(BIN)/helmidem
-	$(BIN)/python docs/generate_rules.py > docs/rules.md
+	$(BIN)/python docs/generate_rules.py > docs/reference/rules.md
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -17,6 +17,9 @@ inputs:
   changed-only:
     description: Check only what the pull request or push changes. Needs fetch-depth 0 on the checkout.
     default: "false"
+  preview:
+    description: Show what the pull request or push does to the cluster, and fail only for that. Needs fetch-depth 0 on the checkout.
+    default: "false"
   fail-on:
     description: error, warning or never. By default, the setting in .helmidem.yaml, or error.
     default: ""
@@ -30,13 +33,13 @@ inputs:
     description: Also check each chart with each of its ci/*-values.yaml.
     default: "false"
   explore:
-    description: Also look for values that reach the volatile calls which the given values do not.
+    description: Also look for values that reach the random or time-based calls which the given values do not.
     default: "false"
   strict:
-    description: Fail if anything that may deploy a chart was passed over.
+    description: Also fail on what only may deploy a chart, and on calls that exploring did not reach.
     default: "false"
   untrusted:
-    description: true to run nothing that the files name, read nothing outside the repository and expand no variable. By default, true for a pull request from a fork.
+    description: true to run nothing that the files name, read nothing outside the repository and expand no variable; false passes --trust, which allows all three. By default, true for a pull request from a fork.
     default: auto
   shard:
     description: I/N, to check one of N shares of the releases.
@@ -59,7 +62,7 @@ outputs:
     description: The number of releases with a finding that is not ignored.
     value: ${{ steps.check.outputs.unstable }}
   unchecked:
-    description: The number of releases that could not be checked.
+    description: The number of releases that could not be checked, with the unchecked places that fail the run.
     value: ${{ steps.check.outputs.unchecked }}
   errors:
     description: The number of findings that are errors.
@@ -73,6 +76,9 @@ outputs:
   sarif-file:
     description: The path of the SARIF report.
     value: ${{ steps.check.outputs.sarif-file }}
+  preview-file:
+    description: The path of the preview as Markdown, short enough for a comment. Empty if there was no preview.
+    value: ${{ steps.check.outputs.preview-file }}
 
 runs:
   using: composite
@@ -96,6 +102,7 @@ runs:
         INPUT_VALUES: ${{ inputs.values }}
         INPUT_DEPLOYER: ${{ inputs.deployer }}
         INPUT_CHANGED_ONLY: ${{ inputs.changed-only }}
+        INPUT_PREVIEW: ${{ inputs.preview }}
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         INPUT_HELM_VERSION: ${{ inputs.helm-version }}
         INPUT_BASELINE: ${{ inputs.baseline }}

@@ -1,6 +1,6 @@
 # Without an apiVersion, so that Helm 3 and Helm 4 both read it.
 name: idem
-version: 0.1.0
+version: 0.2.0
 usage: find what a chart changes on every render
 description: Find what a Helm chart changes on every render, name the line, and prove a fix.
 platformCommand:

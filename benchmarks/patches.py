@@ -11,10 +11,10 @@ import tempfile
 from pathlib import Path
 
 from helmidem import Options, check
+from helmidem.chart.session import open_session
 from helmidem.fixes.templates.whole_chart import patch_chart
-from helmidem.guarded import load_chart
-from helmidem.model import Release
-from helmidem.session import open_session
+from helmidem.model.release import Release
+from helmidem.pipeline.one_release import load_chart
 
 
 def helm_verdict(chart: Path) -> str:

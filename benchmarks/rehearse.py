@@ -13,14 +13,14 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from helmidem.gate.config import Config
-from helmidem.gate.request import Request
-from helmidem.gate.run import run_in
-from helmidem.model import Options
-from helmidem.rehearsal.rehearse import rehearse, rehearse_on
-from helmidem.rehearsal.server import Server, throwaway_server
+from helmidem.apply.rehearsal.rehearse import rehearse, rehearse_on
+from helmidem.apply.rehearsal.server import Server, throwaway_server
+from helmidem.chart.session import Session
+from helmidem.ci.config import Config
+from helmidem.ci.request import Request
+from helmidem.ci.run import run_in, session_for
+from helmidem.model.options import Options
 from helmidem.reports.rehearsal import INSTALL
-from helmidem.session import Session, open_session
 
 FAULT = "complete fix, FAILED"
 
@@ -50,7 +50,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("charts", nargs="+", type=Path)
     charts, totals = parser.parse_args().charts, Counter[str]()
-    with open_session(Options()) as session, throwaway_server(session.helm.new_folder()) as server:
+    request = Request(Config(), list(map(str, charts)))
+    with session_for(request, Options()) as session, throwaway_server(session.helm.new_folder()) as server:
         for chart in charts:
             if result := result_of(chart, server, session):
                 verdict, detail = result

@@ -19,8 +19,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import helmidem
-from helmidem.helm.install import find_helm
-from helmidem.inputs import paths
+from helmidem.inputs.files import paths
+from helmidem.tools.install import find_helm
 
 BASELINE = """
 for chart in "$@"; do
@@ -34,7 +34,7 @@ runs, start = [], subprocess.Popen.__init__
 subprocess.Popen.__init__ = lambda *given, **named: runs.append(1) or start(*given, **named)
 peak = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (1 << 20 if sys.platform == "darwin" else 1024)
 atexit.register(lambda: open(os.environ["OUT"] + "/usage", "w").write(f"{len(runs)} {peak()}"))
-from helmidem.cli import main
+from helmidem.cli.main import main
 main()
 """
 
@@ -58,7 +58,10 @@ class Bench:
     def check(self, *arguments: object) -> Usage:
         (usage := self.folder / "usage").unlink(missing_ok=True)
         seconds = self.timed([sys.executable, "-c", MEASURED, "check", "--no-config", *map(str, arguments)])
-        return Usage(seconds, *map(int, usage.read_text().split()))
+        measured = Usage(seconds, *map(int, usage.read_text().split()))
+        if not measured.runs:
+            sys.exit("helmidem did not start Helm, so its time means nothing")
+        return measured
 
     def compare(self, charts: list[Path], rounds: int, *flag_sets: list[str]) -> None:
         """A row for each set of flags. Each round's ratio is against that round's baseline."""

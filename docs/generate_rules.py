@@ -1,8 +1,9 @@
-"""Prints docs/rules.md. `make docs` writes it."""
+"""Prints docs/reference/rules.md. `make docs` writes it."""
 
 from textwrap import fill
 
-from helmidem.rules import RULES, live
+from helmidem.checks.rules import live
+from helmidem.checks.rules.catalog import RULES
 
 SECTIONS = {
     "Differences between renders or revisions": [rule for rule in RULES.values() if rule.category == "render"],
@@ -10,9 +11,10 @@ SECTIONS = {
         rule for rule in RULES.values() if rule.category == "cluster" and rule not in live.RULES
     ],
     "Faults that only a cluster shows": live.RULES,
+    "Harms that a change does": [rule for rule in RULES.values() if rule.category == "change"],
 }
 
-print("# Rules\n\n`helmidem explain RULE` prints the same text. `make docs` makes this page from `helmidem/rules/`.")
+print("# Rules\n\n`helmidem explain RULE` prints the same text. `make docs` writes this page.")
 for heading, rules in SECTIONS.items():
     print(f"\n## {heading}")
     for rule in rules:

@@ -1,5 +1,5 @@
 """`python -m helmidem`."""
 
-from helmidem.cli import main
+from helmidem.cli.main import main
 
 main()

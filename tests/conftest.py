@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from helmidem.helm.commands import QUICK_START
-from tests.support.apiserver import running_cluster
-from tests.support.argocd import running_argocd
-from tests.support.programs import program
+from helmidem.tools.commands import QUICK_START
+from tests.harness.apiserver import running_cluster
+from tests.harness.argocd import running_argocd
+from tests.harness.programs import program
+from tests.harness.run import HELMIDEM
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,7 +22,8 @@ def isolated(tmp_path_factory):
         patch.setenv("GOGC", "400")  # by default a short run of Helm or kubectl spends a third of its time on garbage
         patch.setenv("LC_MESSAGES", QUICK_START["LC_MESSAGES"])  # for kubectl too
         patch.setenv("PIP_COMPILE", "false")
-        patch.setenv("PATH", str(Path(program("kustomize")).parent), prepend=os.pathsep)
+        for tool in (program("kustomize"), HELMIDEM):
+            patch.setenv("PATH", str(Path(tool).parent), prepend=os.pathsep)
         for name in (
             "HELM_CONFIG_HOME",
             "HELM_CACHE_HOME",

@@ -3,13 +3,12 @@
 import os
 import sys
 
+from helmidem.cli.action_run import perform
 from helmidem.cli.ending import run_to_the_end
+from helmidem.cli.output import log_to_stderr, print_report
 
 
 def _perform() -> None:
-    from helmidem.cli.output import log_to_stderr, print_report
-    from helmidem.gate.action import perform
-
     if os.environ.get("RUNNER_DEBUG") == "1":
         log_to_stderr()
     log, status = perform()

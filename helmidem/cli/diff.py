@@ -1,27 +1,33 @@
 """`helmidem diff`."""
 
+from typing import Any
+
 import click
 
-from helmidem.cli.output import finish, report_options
-from helmidem.model import DEFAULT_NAMESPACE, FailOn
+from helmidem.cli import flags
+from helmidem.cli.help import GroupedFlags
+from helmidem.cli.output import claim, finish
+from helmidem.live.saved_manifests import compare_saved
+from helmidem.model.release import DEFAULT_NAMESPACE
+from helmidem.reports.render import FORMATS
 
 
-@click.command()
+@click.command(cls=GroupedFlags)
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
-@click.option(
-    "-n", "--namespace", default=DEFAULT_NAMESPACE, envvar="HELM_NAMESPACE", help="Of objects that name none."
-)
-@report_options
-def diff(
-    first: str, second: str, namespace: str, format_name: str, output: str | None, fail_on: FailOn | None, color: str
-) -> None:
+@click.option("-n", "--namespace", default=DEFAULT_NAMESPACE, envvar="HELM_NAMESPACE", help="For objects without one.")
+@flags.report_flags(FORMATS)
+def diff(first: str, second: str, namespace: str, **shared: Any) -> None:
     """Explain what differs between two saved manifests, without showing a secret.
+
+    \b
+    Examples:
+      helmidem diff revision-4.yaml revision-5.yaml
+      helm get manifest web | helmidem diff saved.yaml -
 
     A and B come from `helm get manifest`, `helm template` or `kubectl get -o yaml`; one of them may be `-`.
     """
-    from helmidem.cluster.saved import compare_saved  # `helmidem --help` does not pay for the import
-
     if first == second == "-":
         raise click.UsageError("only one of the two can be standard input")
-    finish(compare_saved(first, second, namespace), format_name, output, fail_on, color)
+    claim(shared, [first, second])
+    finish(compare_saved(first, second, namespace), shared)

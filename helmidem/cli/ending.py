@@ -1,16 +1,15 @@
-"""However a program of ours ends, it says one thing, and exits with 1 only for findings.
-
-This runs before all else, so it imports next to nothing.
-"""
+"""However a program of ours ends, it says one thing, and exits with 1 only for findings."""
 
 import errno
-import os
+import logging
 import signal
 import sys
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 
-from helmidem.errors import BUG, TOO_FEW_FILES, HelmidemError
+from helmidem.support.errors import BUG, TOO_FEW_FILES, HelmidemError
 
 _INTERRUPTS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -46,7 +45,7 @@ def run_to_the_end(program: Callable[[], None], complain: Callable[[str], None],
 
 def _has_working_directory() -> bool:
     try:
-        return bool(os.getcwd())  # noqa: PTH109 (pathlib is slow to import)
+        return bool(Path.cwd())
     except FileNotFoundError:
         return False
 
@@ -58,9 +57,6 @@ def _reason(error: Exception) -> str:
         return TOO_FEW_FILES
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename!r}: {error.strerror}" if error.filename else error.strerror
-    import logging
-    import traceback
-
     # Without its text, which may quote a value.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logging.getLogger(__name__).debug("Traceback (most recent call last):\n%s%s", frames, type(error).__name__)

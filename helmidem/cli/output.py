@@ -1,34 +1,29 @@
-"""The flags that every reporting command has, and what they do."""
+"""Where a command's report, log and progress go."""
 
 import logging
 import os
 import shutil
 import sys
-from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NoReturn
 
 import click
 
-from helmidem import files, limits, reports
-from helmidem.errors import HelmidemError
-from helmidem.logins import without_login
-from helmidem.model import FailOn, Report
+from helmidem.ci import read_files
+from helmidem.cli.invocation import current_invocation
+from helmidem.model.options import FailOn
+from helmidem.model.release import Release
+from helmidem.model.report import Report
+from helmidem.reports import report_file
 from helmidem.reports.phrases import for_log
-
-Command = TypeVar("Command", bound=Callable[..., Any])
-
-
-def report_options(command: Command) -> Command:
-    for option in reversed(
-        (
-            click.option("--format", "format_name", type=click.Choice(reports.FORMATS), default="text"),
-            click.option("-o", "--output", metavar="FILE", help="Write the report here, not to stdout."),
-            click.option("--fail-on", type=click.Choice(["error", "warning", "never"]), help="Default: error."),
-            click.option("--color", type=click.Choice(["auto", "always", "never"]), default="auto"),
-        )
-    ):
-        command = option(command)
-    return command
+from helmidem.reports.render import render_report
+from helmidem.support.errors import HelmidemError
+from helmidem.support.files import PathLike
+from helmidem.support.logins import without_login
+from helmidem.support.writing import Output, require_apart
 
 
 def log_to_stderr() -> None:
@@ -39,11 +34,6 @@ def log_to_stderr() -> None:
     logger.setLevel(logging.DEBUG)
 
 
-def _log_if_verbose(_: click.Context, __: click.Parameter, verbose: bool) -> None:
-    if verbose:
-        log_to_stderr()
-
-
 class _LogFormatter(logging.Formatter):
     """Keeps a chart's text from steering a terminal or a CI runner."""
 
@@ -51,47 +41,50 @@ class _LogFormatter(logging.Formatter):
         return for_log(without_login(super().format(record)))
 
 
-def _warn_of_kept_values(_: click.Context, __: click.Parameter, folder: str | None) -> str | None:
-    if folder is not None:
-        click.echo(f"helmidem: the charts kept in {for_log(folder)} come with your values, secrets included", err=True)
-    return folder
+@contextmanager
+def progress_bar(count: int) -> Iterator[Callable[[], None]]:
+    """Yields what to call after each release. Only a terminal gets a bar."""
+    drawing = threading.Lock()
+    is_hidden = count < 2 or not sys.stderr.isatty()
+    with click.progressbar(length=count, label="Checking", file=sys.stderr, show_pos=True, hidden=is_hidden) as bar:
+
+        def advance() -> None:
+            with drawing:
+                bar.update(1)
+
+        yield advance
 
 
-def helm_options(command: Command) -> Command:
-    """The flags of every command that renders."""
-    command = click.option(
-        "-v",
-        "--verbose",
-        is_flag=True,
-        expose_value=False,
-        callback=_log_if_verbose,
-        help="Log each run of Helm, and each rejected fix, on stderr.",
-    )(command)
-    command = click.option(
-        "--keep", metavar="DIR", callback=_warn_of_kept_values, help="Keep the instrumented charts, with your values."
-    )(command)
-    command = click.option("--skip-schema-validation", is_flag=True, help="As in Helm.")(command)
-    command = click.option(
-        "--timeout",
-        type=click.FloatRange(min=0, max=86400, min_open=True),
-        default=limits.RENDER_SECONDS,
-        metavar="SECONDS",
-        help=f"For each run of Helm. Default: {limits.RENDER_SECONDS:g}.",
-    )(command)
-    return click.option("--helm", metavar="PATH", help="Default: HELM_BIN, PATH, then a copy of its own.")(command)
+def claim(flags: Mapping[str, Any], inputs: Sequence[PathLike] = (), others: Sequence[Output] = ()) -> None:
+    """Before the work starts, refuse outputs that would replace a user's file, one of `inputs`, or each other."""
+    files = [flags["output"], *(file for _, file in flags.get("also", ()))]
+    outputs = [*(report_file.output_at(file) for file in files if file and file != "-"), *others]
+    require_apart(outputs)
+    for output in outputs:
+        output.require_free(inputs)
 
 
-def finish(report: Report, format_name: str, output: str | None, fail_on: FailOn | None, color: str) -> NoReturn:
-    """Deliver the report and exit with its status."""
-    to_terminal = not output and sys.stdout is not None and sys.stdout.isatty()
-    colored = color == "always" or (color == "auto" and to_terminal and not os.environ.get("NO_COLOR"))
-    width = shutil.get_terminal_size().columns if to_terminal else None
-    text = reports.render(report, format_name, color=colored, fail_on=fail_on or "error", width=width)
+def deliver(text: str, format_name: str, output: str | None, releases: Iterable[Release]) -> None:
+    """Print a rendered report on these releases, or write it to the file `output`."""
     if output and output != "-":
-        files.write(output, text)
+        report_file.write(output, text, format_name, read_files.read_for(releases))
     else:
         print_report(text)
-    sys.exit(report.exit_status(fail_on or "error"))
+
+
+def finish(report: Report, flags: Mapping[str, Any], configured_fail_on: FailOn | None = None) -> NoReturn:
+    """Deliver the reports that `report_flags` ask for, and exit with the report's status."""
+    report = replace(report, invocation=current_invocation())
+    releases = [checked.release for checked in report.releases]
+    fail_on = flags["fail_on"] or configured_fail_on or "error"
+    for name, file in flags.get("also", ()):
+        deliver(render_report(report, name, fail_on=fail_on), name, file, releases)
+    to_terminal = not flags["output"] and sys.stdout is not None and sys.stdout.isatty()
+    color = flags["color"] == "always" or (flags["color"] == "auto" and to_terminal and not os.environ.get("NO_COLOR"))
+    width = shutil.get_terminal_size().columns if to_terminal else None
+    text = render_report(report, flags["format"], color=color, fail_on=fail_on, width=width)
+    deliver(text, flags["format"], flags["output"], releases)
+    sys.exit(report.exit_status(fail_on))
 
 
 def print_report(text: str | bytes) -> None:

@@ -6,16 +6,16 @@ from typing import Any
 
 from helmidem.explore.candidates import candidates, guessed_values
 from helmidem.explore.symbolic import functions
-from helmidem.explore.symbolic.library import Library
+from helmidem.explore.symbolic.chart_index import ChartIndex
 from helmidem.explore.symbolic.scenario import Scenario, non_empty_parts
 from helmidem.explore.symbolic.terms import (
     Apply,
-    Call,
-    Choice,
+    CallResult,
+    Conditional,
     Constant,
     Deferred,
-    Setting,
     Term,
+    ValueAt,
     all_of,
     any_of,
     choice,
@@ -30,9 +30,9 @@ _MOST_COMPANIONS = 8
 class Solver:
     """Finds scenarios in which a condition holds, and none of the chart's known refusals does."""
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, chart_index: ChartIndex) -> None:
         self.refusals: list[Term] = []
-        self._library = library
+        self._chart_index = chart_index
         self._branched: dict[Term, Term] = {}
         self._steps_left = 0
 
@@ -49,16 +49,16 @@ class Solver:
     def is_possible(self, condition: Term) -> bool:
         """Whether values meet it, whatever the chart would then refuse."""
         self._steps_left = _MOST_STEPS
-        start = self._library.start
+        start = self._chart_index.start
         try:
             return any(any(self._ways(condition, True, scenario)) for scenario in (start, start.at_upgrade))
         except RecursionError:
             return False
 
     def guesses(self, condition: Term, scenario: Scenario) -> Iterator[Scenario]:
-        """Where only Helm can tell whether a condition holds: a change to each value that its open part reads."""
+        """Scenarios that each change one value of a condition, for where only Helm can tell whether it holds."""
         for setting, constants in _undecided_reads(condition, scenario):
-            for value in guessed_values(setting.path, constants, self._library):
+            for value in guessed_values(setting.path, constants, self._chart_index):
                 if value != scenario.read(setting.path):
                     yield scenario.with_value(setting.path, value)
 
@@ -90,7 +90,7 @@ class Solver:
             yield from (other for other in changed if other.truth(term) in (wanted, None))
 
     def _changed(self, term: Term, wanted: bool, scenario: Scenario) -> Iterator[Scenario]:
-        if not isinstance(term, Choice):
+        if not isinstance(term, Conditional):
             yield from self._tried(term, scenario)
             return
         now = scenario.truth(term.test) is not False
@@ -104,13 +104,13 @@ class Solver:
                 yield from self._ways(branch, wanted, passing)
 
     def _tried(self, term: Term, scenario: Scenario) -> Iterator[Scenario]:
-        """For a test with no branch in it: the first value of each of its settings that turns it round."""
+        """Scenarios that turn a test with no branch in it round, by one of the values that it reads."""
         leaves = list(_leaves(term))
         constants = _constants(leaves)
         before = scenario.truth(term)
         for leaf in leaves:
-            if isinstance(leaf, Setting) and leaf.path != leaf.scope:
-                tries = candidates(leaf.path, constants, self._library)
+            if isinstance(leaf, ValueAt) and leaf.path != leaf.scope:
+                tries = candidates(leaf.path, constants, self._chart_index)
                 changed = (scenario.with_value(leaf.path, value) for value in tries)
                 yield from islice(
                     (other for other in changed if other.truth(term) == (not before)), 2 if constants else 1
@@ -125,7 +125,7 @@ class Solver:
         """A term that is as true as this one, with a choice that is inside it brought to the top."""
         if isinstance(term, Deferred):
             return self._as_choice(term.output)
-        if isinstance(term, Call):
+        if isinstance(term, CallResult):
             return self._as_choice(term.result)
         if parts := non_empty_parts(term):
             return self._as_choice(any_of(parts))
@@ -139,13 +139,13 @@ class Solver:
     def _lift(self, term: Term) -> Term:
         if isinstance(term, Deferred):
             return self._lifted(term.output)
-        if isinstance(term, Call):
+        if isinstance(term, CallResult):
             return self._lifted(term.result)
         if not (isinstance(term, Apply) and (functions.is_known(term.function) or term.function == "Has")):
             return term
         arguments = tuple(map(self._lifted, term.arguments))
         for index, argument in enumerate(arguments):
-            if isinstance(argument, Choice):
+            if isinstance(argument, Conditional):
                 then, otherwise = (
                     Apply(term.function, (*arguments[:index], branch, *arguments[index + 1 :]))
                     for branch in (argument.then, argument.otherwise)
@@ -155,7 +155,10 @@ class Solver:
 
 
 def _cost(scenario: Scenario) -> tuple[int, int, int, int]:
-    """No null if it can be helped, then few changes: on before off, and a switch before a made-up value."""
+    """The key that sorts the plainest scenario first.
+
+    No null if it can be helped, then few changes: on before off, and a switch before a made-up value.
+    """
     changes = scenario.changes.values()
     return (
         sum(value is None for value in changes),
@@ -174,12 +177,12 @@ def _leaves(term: Term) -> Iterator[Term]:
 
 
 def _constants(leaves: Sequence[Term]) -> list[Any]:
-    """With the items of a list, as in `has .mode (list "a" "b")`."""
+    """The constants among these terms, with the items of a list, as in `has .mode (list "a" "b")`."""
     found = [leaf.value for leaf in leaves if isinstance(leaf, Constant)]
     return [item for constant in found for item in (constant if isinstance(constant, list | dict) else [constant])]
 
 
-def _undecided_reads(condition: Term, scenario: Scenario) -> Iterator[tuple[Setting, list[Any]]]:
+def _undecided_reads(condition: Term, scenario: Scenario) -> Iterator[tuple[ValueAt, list[Any]]]:
     waiting = [condition]
     for term in waiting:
         if scenario.truth(term) is not None:
@@ -187,6 +190,6 @@ def _undecided_reads(condition: Term, scenario: Scenario) -> Iterator[tuple[Sett
         inner = [term.output] if isinstance(term, Deferred) else term.parts
         waiting += [part for part in inner if part not in waiting]
         if isinstance(term, Apply):
-            leaves = [leaf.test if isinstance(leaf, Choice) else leaf for leaf in _leaves(term)]
-            settings = (leaf for leaf in leaves if isinstance(leaf, Setting) and leaf.path != leaf.scope)
+            leaves = [leaf.test if isinstance(leaf, Conditional) else leaf for leaf in _leaves(term)]
+            settings = (leaf for leaf in leaves if isinstance(leaf, ValueAt) and leaf.path != leaf.scope)
             yield from ((setting, _constants(leaves)) for setting in settings)

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from helmidem import values
-from helmidem.analysis.assess import Assessment
-from helmidem.analysis.tracing.blame import Spots
-from helmidem.explore.trials import Trials
-from helmidem.manifests.compare import compare
+from helmidem.explore.runner import ScenarioRunner, release_with
+from helmidem.fixes.proof import Rejection, ReleaseChange, prove
 from helmidem.model.findings import ReachedWith
 from helmidem.model.values_fix import ValuesFix
+from helmidem.support import values
 
 
 class Part(NamedTuple):
@@ -20,21 +18,21 @@ class Part(NamedTuple):
     fix: ValuesFix
 
 
-def whole_fix(own: ValuesFix | None, parts: Sequence[Part], trials: Trials) -> ValuesFix | None:
-    """`own` alone, unless the features' fixes can join it without changing what any one of them renders."""
+def whole_fix(own: ValuesFix | None, parts: Sequence[Part], runner: ScenarioRunner) -> ValuesFix | None:
+    """Join the features' fixes to `own`, unless that would change what any one of them renders."""
     start = own or ValuesFix(settings=(), values={}, stops=frozenset())
     whole, joined = start, [Part(ReachedWith({}), start)]
     for part in parts:
         if values.merge(whole.values, part.fix.values) == values.merge(part.fix.values, whole.values):
             whole = _together(whole, part.fix)
             joined.append(part)
-    if whole is start or not all(_holds(whole, start, part, trials) for part in joined):
+    if whole is start or not all(_holds(whole, start, part, runner) for part in joined):
         return own
     return whole
 
 
 def _together(fix: ValuesFix, other: ValuesFix) -> ValuesFix:
-    """A feature that is off has nothing installed to carry over, so those steps stay with its own fix."""
+    """Merge two fixes. A feature that is off has nothing to carry over, so those steps stay with its own fix."""
     paths = {setting.path for setting in fix.settings}
     return replace(
         fix,
@@ -48,17 +46,15 @@ def _together(fix: ValuesFix, other: ValuesFix) -> ValuesFix:
     )
 
 
-def _holds(whole: ValuesFix, own: ValuesFix, part: Part, trials: Trials) -> bool:
+def _holds(whole: ValuesFix, own: ValuesFix, part: Part, runner: ScenarioRunner) -> bool:
     """With the feature on, the other features' settings change nothing, and nothing that was stopped is back."""
     switches, api_versions = part.reached_with
-    alone = trials.assessed_with(ReachedWith(values.merge(switches, own.values, part.fix.values), api_versions))
-    together = trials.assessed_with(ReachedWith(values.merge(switches, whole.values), api_versions))
-    if isinstance(alone, str) or isinstance(together, str):
+    alone = runner.assessed_with(ReachedWith(values.merge(switches, own.values, part.fix.values), api_versions))
+    if isinstance(alone, str):
         return False
-    found = {finding.id for finding in together.findings}
-    return not (found & (own.stops | part.fix.stops) or _differs(alone, together))
-
-
-def _differs(one: Assessment, other: Assessment) -> bool:
-    moving = Spots(spot for culprit in one.culprits.values() for spot in culprit.differences)
-    return not all(map(moving.covering, compare(one.render, other.render)))
+    together = release_with(alone.subject.release, ReachedWith(whole.values))
+    proof = prove(alone, ReleaseChange(release=together), helm=runner.helm)
+    if isinstance(proof, Rejection):
+        return False
+    found = {finding.id for finding in proof.after.findings}
+    return not (found & (own.stops | part.fix.stops) or proof.lasting_changes)

@@ -1,16 +1,16 @@
-"""Every guess that the search makes from the name of a value. A guess only says what to try: rendering decides."""
+"""Every guess that the search makes from the name of a value. A guess says what to try first; the judge decides."""
 
 import re
 from enum import Enum
 
-from helmidem.credential_names import KEY_MATERIAL
-from helmidem.model.remedy import SettingPath
+from helmidem.model.setting_path import SettingPath
+from helmidem.support.credential_names import KEY_MATERIAL
 
 
 class Guess(Enum):
     """What a value seems to be: a pattern, for the last so many keys of its path, in lower case and joined by dots."""
 
-    NEVER_SET = (
+    UNRELATED = (
         2,
         r"^enabled$|(?<!secretname)(?<!secret\.name)override$"
         r"|(^|\.)(namespace|clusterdomain|kubeversion|storageclass|(image)?registry|tag|digest)$",
@@ -23,8 +23,7 @@ class Guess(Enum):
         r"|(existing\w*|secret)\.name$|secret\.?nameoverride$|existing\w*(config(map)?|cm)$|configmapname$|existing$",
     )
     SECRET_KEY = 2, r"(secret|existing)\w*[a-z]key(name)?$|secretkeys\.\w+$|keymapping|(existing\w*|ref)\.\w*key$"
-    IN_KEY_REFERENCE = 2, r"keyref\.[^.]*$"
-    ABOUT_A_SECRET = 2, r"^(?!.*pull).*secret"
+    ABOUT_A_SECRET = 2, r"^(?!.*pull).*(secret|existing|password|credential)"
     CERTIFICATE = 1, r"cert(ificate)?$|crt$|bundle$|pem$|ca$"
     CA_BUNDLE = 1, r"cabundle$"
     KEY = 1, r"key"
@@ -42,9 +41,7 @@ class Guess(Enum):
     )
     CERT_MANAGER = 2, r"cert-?manager"
     HANDS_OVER = 2, r"existing|external(secrets?)?(\.enabled?)?$|(own|provided|custom|manual)\w*(secret|cert|tls)|^byo"
-    GENERATES = 2, r"(generate|create|random)\w*(password|token|secret)"
-    # A field, a flag or a variable of a rendered object, without its dashes and underscores.
-    FIELD_NAMES_A_SECRET = 2, r"secret(key)?(name|ref(\.name)?)$|secret\.name$|(existing|tls|ssl|cert\w*|ca)secret$"
+    GENERATES = 2, r"generat|create|self-?sign|auto|random"
     # The settings of a mode, such as `method: cronJob`.
     MODE_OFF = 1, r"^(none|no|off|false|disabled?|plain(text)?|insecure|http|trust|anonymous)$"
     MODE_SECRET = 1, r"secret|existing|external|manual"

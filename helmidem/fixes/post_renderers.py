@@ -6,27 +6,25 @@ It only takes away labels and annotations that nothing reads, or pins one key of
 import base64
 import logging
 import re
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Collection
 
-from helmidem import yamlio
-from helmidem.analysis.assess import Assessment, assess
-from helmidem.errors import HelmidemError
-from helmidem.helm.kustomize import PostRenderer
-from helmidem.manifests import pointers
-from helmidem.model import Field, Finding
+from helmidem.checks.assess import Assessment
+from helmidem.fixes.proof import Proof, ReleaseChange, prove
+from helmidem.manifests import pointers, secrets
+from helmidem.model.findings import Field, Finding
 from helmidem.model.post_renderer import PostRendererFix
-from helmidem.model.remedy import PLACEHOLDER
+from helmidem.model.setting_path import PLACEHOLDER
+from helmidem.model.values_fix import Role, Setting
+from helmidem.support import yamlio
+from helmidem.tools.kustomize import PostRenderer
 
 log = logging.getLogger(__name__)
 
 _LABEL_OR_ANNOTATION = re.compile(r"(/spec/(jobTemplate/spec/)?template)?/metadata/(labels|annotations)/[^/]+")
-_SECRET_KEY = re.compile(r"/(data|stringData)/[^/]+")
 
 
 def post_renderers(before: Assessment, unfixed: Collection[str]) -> dict[str, PostRendererFix]:
-    """By the id of the finding that each stops. `before` has the fix's values, if there are any."""
+    """Find a proven post-renderer for each finding, by its id. `before` has the fix's values, if there are any."""
     release = before.subject.release
     if not (release.remote and release.deployer_settings.takes_post_renderers):
         return {}
@@ -40,7 +38,8 @@ def post_renderers(before: Assessment, unfixed: Collection[str]) -> dict[str, Po
 
 def _proposal(finding: Finding, before: Assessment) -> PostRendererFix | None:
     fields = finding.fields
-    if not fields or any(field.hook or field.change != "value" for field in fields):
+    reaches_hooks = before.subject.release.deployer_settings.post_renders_hooks
+    if not fields or any((field.hook and not reaches_hooks) or field.change != "value" for field in fields):
         return None
     removed = [field for field in fields if _LABEL_OR_ANNOTATION.fullmatch(field.pointer)]
     pinned = [field for field in fields if field not in removed]
@@ -61,28 +60,23 @@ def _proposal(finding: Finding, before: Assessment) -> PostRendererFix | None:
 
 
 def _is_secret_key(field: Field) -> bool:
-    return field.kind == "Secret" and not field.group and bool(_SECRET_KEY.fullmatch(field.pointer))
+    return field.kind == "Secret" and not field.group and bool(secrets.key_at(field.pointer))
 
 
 def _is_read(field: Field, before: Assessment) -> bool:
-    """By a pod, through the downward API."""
+    """Whether a pod reads this label or annotation through the downward API."""
     *_, section, key = pointers.split(field.pointer)
     wanted = re.compile(rf"""fieldPath: *["']?metadata\.{section}(?!\[)|metadata\.{section}\[\W*{re.escape(key)}\W""")
     return any(wanted.search(document.text) for document in before.render.documents)
 
 
 def _is_proven(fix: PostRendererFix, finding: Finding, before: Assessment) -> bool:
-    subject = before.subject
-    step: Mapping[str, Any] = {"patches": fix.patches}
-    added: Callable[[str], str] = PostRenderer(subject.helm, [step])
-    release = replace(subject.release, post_renderer=lambda output: added(subject.release.post_rendered(output)))
-    try:
-        after = assess(subject.helm, subject.chart, release, as_proof=True)
-    except HelmidemError:
-        log.debug("rejected a post-renderer for %s: the release does not render with it", finding.id)
-        return False
-    others = {other.id for other in before.findings} - {finding.id}
-    holds = {left.id for left in after.findings} <= others and set(after.unchecked) <= set(before.unchecked)
+    with_hooks = before.subject.release.deployer_settings.post_renders_hooks
+    post_renderer = PostRenderer(before.subject.helm, [{"patches": fix.patches}], with_hooks)
+    # The judge must know that the pinned text stands for the user's own, or it takes it for a constant password.
+    supplied = [Setting(("postRenderers",), PLACEHOLDER, Role.PLACEHOLDER)] if fix.has_placeholder else []
+    proof = prove(before, ReleaseChange(post_renderer=post_renderer, settings=supplied))
+    holds = isinstance(proof, Proof) and finding.id in proof.stopped and not proof.brought
     if not holds:
-        log.debug("rejected a post-renderer for %s: something still moves, or is newly unchecked", finding.id)
+        log.debug("rejected a post-renderer for %s", finding.id)
     return holds

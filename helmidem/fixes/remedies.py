@@ -1,38 +1,63 @@
-"""The best way out that can be proven, and what to do about the rest."""
+"""The best fix that can be proven for a release, and what to do about the rest."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from helmidem import limits, values
-from helmidem.analysis.assess import Assessment
-from helmidem.analysis.tracing.blame import Spots
-from helmidem.fixes.applied.ways_out import WaysOut, ways_out
-from helmidem.fixes.argo import suggest_rules
-from helmidem.fixes.blocked import is_blocked, is_set_by_flag
-from helmidem.fixes.choices import Solution
-from helmidem.fixes.handover import as_fix
+from helmidem.checks.assess import Assessment
+from helmidem.checks.render.tracing.blame import Spots
+from helmidem.fixes.argocd.suggested_rules import suggest_rules
+from helmidem.fixes.cluster.by_values import values_that_mend
 from helmidem.fixes.post_renderers import post_renderers
-from helmidem.fixes.search import Search
 from helmidem.fixes.settings import Route
 from helmidem.fixes.templates.by_finding import advice_for_the_author
-from helmidem.model import Finding
-from helmidem.model.remedy import Remedy, SettingPath, TemplateAdvice, setting_name
+from helmidem.fixes.values.blocked import is_blocked, is_set_by_flag
+from helmidem.fixes.values.choices import Solution
+from helmidem.fixes.values.search import ValuesSearch
+from helmidem.fixes.values.to_fix import as_fix
+from helmidem.model.findings import Finding
+from helmidem.model.remedy import Remedy
+from helmidem.model.setting_path import SettingPath, setting_name
 from helmidem.model.values_fix import Setting
-from helmidem.wording import joined
+from helmidem.support import limits, values
+from helmidem.support.wording import joined
 
 
-def find_remedy(assessment: Assessment, findings: Sequence[Finding], keep: Collection[SettingPath]) -> Remedy:
+def remedy(
+    assessment: Assessment,
+    findings: Sequence[Finding],
+    *,
+    search: bool,
+    second_route: bool = False,
+    keep: Collection[SettingPath] = (),
+) -> Remedy:
+    """Find what helps against these findings, which have been through the ignores.
+
+    With `second_route`, a complete fix comes with the next best one. No fix changes a value in `keep`
+    unless it puts something in its place.
+    """
+    if not findings:
+        return Remedy()
+    if search and not all(finding.ignored for finding in findings):
+        return _searched(assessment, findings, keep, second_route)
+    advice = suggest_rules(assessment, findings)
+    return Remedy(ignore_differences=advice.rules, notes=advice.notes)
+
+
+def _searched(
+    assessment: Assessment, findings: Sequence[Finding], keep: Collection[SettingPath], second_route: bool
+) -> Remedy:
     ignored = {finding.id for finding in findings if finding.ignored}
-    search = Search(assessment, ignored, keep)
+    search = ValuesSearch(assessment, ignored, keep)
     solution = search.best()
     notes = list(_why_no_more(assessment, search, solution))
     if not _helps(assessment, solution.proof):
         solution = Solution(assessment)
     is_whole = bool(solution.choices) and not search.open_findings(solution.proof)
-    others = list(_alternatives(search, solution)) if is_whole else []
+    others = list(_alternatives(search, solution)) if second_route and is_whole else []
 
-    applied = _for_applied_objects(solution.proof, findings)
-    if more := [Setting(path, value) for path, value in values.leaves(applied.values)]:
+    mending = _values_by_fault(solution.proof, ignored)
+    if more := [Setting(path, value) for path, value in values.leaves(values.merge(*filter(None, mending.values())))]:
         solution, *others = (search.with_more(route, more) for route in (solution, *others))
 
     fix = None
@@ -48,8 +73,11 @@ def find_remedy(assessment: Assessment, findings: Sequence[Finding], keep: Colle
     if left or rules.rules:
         notes += rules.notes
     unfixed = search.open_findings(solution.proof)
-    for_the_author = {**_patches(assessment, unfixed), **applied.for_the_author}
-    return Remedy(fix, for_the_author, rules.rules, tuple(notes), post_renderers(solution.proof, unfixed))
+    for_the_author = advice_for_the_author(assessment, [*unfixed, *(name for name in mending if not mending[name])])
+    unproven = search.nearest_misses(solution)
+    if unfixed and not (fix or unproven):
+        notes.append("the search found no values that fix it")
+    return Remedy(fix, for_the_author, rules.rules, tuple(notes), post_renderers(solution.proof, unfixed), unproven)
 
 
 def _as_triaged(proof: Assessment, findings: Sequence[Finding]) -> list[Finding]:
@@ -57,19 +85,14 @@ def _as_triaged(proof: Assessment, findings: Sequence[Finding]) -> list[Finding]
     return [replace(finding, ignored=reasons.get(finding.id)) for finding in proof.findings]
 
 
-def _for_applied_objects(proof: Assessment, findings: Sequence[Finding]) -> WaysOut:
-    left = _as_triaged(proof, findings)
-    if any(finding.category == "cluster" and not finding.ignored for finding in left):
-        return ways_out(proof, left, search=True)
-    return WaysOut()
+def _values_by_fault(proof: Assessment, ignored: Collection[str]) -> dict[str, dict[str, Any] | None]:
+    """For each open finding about an applied object, by its id, the values that mend it, if any do."""
+    helm = proof.subject.helm.metered()
+    faults = (found for found in proof.unsettled if found.finding.id not in ignored)
+    return {found.finding.id: values_that_mend(found, proof, helm) for found in faults}
 
 
-def _patches(assessment: Assessment, unfixed: Sequence[str]) -> dict[str, TemplateAdvice]:
-    culprits = {finding: assessment.culprits[finding] for finding in unfixed if finding in assessment.culprits}
-    return advice_for_the_author(assessment, culprits) if culprits else {}
-
-
-def _why_no_more(assessment: Assessment, search: Search, solution: Solution) -> Iterator[str]:
+def _why_no_more(assessment: Assessment, search: ValuesSearch, solution: Solution) -> Iterator[str]:
     left = search.open_findings(solution.proof)
     if left and search.is_exhausted():
         yield f"the search for values stopped at its budget of {limits.FIX_RENDERS} renders; there may be more"
@@ -94,7 +117,7 @@ def _why_no_more(assessment: Assessment, search: Search, solution: Solution) -> 
 
 
 def _helps(before: Assessment, after: Assessment) -> bool:
-    """Some field holds still or some upgrade goes through, and no upgrade is newly refused."""
+    """Whether some field stays the same or some upgrade goes through, and no upgrade is newly refused."""
     still = Spots(spot for culprit in after.culprits.values() for spot in culprit.differences)
     stopped = any(not still.covering(spot) for culprit in before.culprits.values() for spot in culprit.differences)
     if not _refusals(before):
@@ -106,12 +129,12 @@ def _refusals(assessment: Assessment) -> set[str]:
     return {finding for finding, culprit in assessment.culprits.items() if culprit.refusal}
 
 
-def _alternatives(search: Search, solution: Solution) -> Iterator[Solution]:
-    """The next route down: a Job or a Secret in place of a controller, or literals in place of Secrets."""
+def _alternatives(search: ValuesSearch, solution: Solution) -> Iterator[Solution]:
+    """Search the next route down: a Job or a Secret in place of a controller, or literals in place of Secrets."""
     best = min(choice.route for choice in solution.choices)
     if best == Route.CONTROLLER:
         other = search.best(lambda candidate: Route.CONTROLLER < candidate.route <= Route.CREDENTIAL)
-    elif best == Route.EXISTING_SECRET and all(setting.is_supplied for setting in solution.settings):
+    elif best <= Route.OWN_SECRET:
         other = search.best(lambda candidate: candidate.route == Route.CREDENTIAL)
     else:
         return

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from helmidem.model.remedy import PLACEHOLDER as PLACEHOLDER
-from helmidem.model.remedy import SettingPath
+from helmidem.model.setting_path import PLACEHOLDER as PLACEHOLDER
+from helmidem.model.setting_path import SettingPath
 from helmidem.model.values_fix import Setting
 
 
@@ -14,11 +14,13 @@ class Route(IntEnum):
 
     CONTROLLER = 0
     EXISTING_SECRET = 1
-    JOB = 2
-    SWITCH = 3  # where no credential is at stake
-    CREDENTIAL = 4
-    LITERAL = 5
-    LAST_SWITCH = 6
+    OWN_SECRET = 2  # a switch that stops the chart making its Secret, which the user then brings
+    JOB = 3
+    SWITCH = 4  # where no credential is at stake
+    CREDENTIAL = 5
+    LITERAL = 6
+    LAST_SWITCH = 7
+    UNLIKELY = 8  # its name says that it does something else, or takes a protection away
 
 
 class Candidate(NamedTuple):

@@ -1,5 +1,4 @@
-"""From the paths that the user names to the releases to check."""
+"""Turns the paths that the user names into the releases to check. `discover.find_releases` is the way in.
 
-from helmidem.inputs.discover import find_releases
-
-__all__ = ["find_releases"]
+Each deployer has a folder whose `readings(context)` is its whole interface; `repository.READERS` lists them.
+"""

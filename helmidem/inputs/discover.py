@@ -1,32 +1,47 @@
-"""Paths in, releases out."""
+"""Finds the releases at the paths that the user names."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from helmidem.boundary import Boundary
-from helmidem.errors import HelmidemError
-from helmidem.inputs import hidden, paths, remotes
-from helmidem.inputs.flags import named_values_file, value_inputs
-from helmidem.inputs.no_downloads import NotDownloadedError
-from helmidem.inputs.parents import may_be_parent
-from helmidem.logins import without_login
-from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release, Remote, ValueInput
-from helmidem.model.release import Found, PassedOver, ToCheck, Unreadable, release_in
-from helmidem.session import Session
+from helmidem.chart.mirrors import copies_of
+from helmidem.chart.session import Session
+from helmidem.inputs.files import paths
+from helmidem.inputs.objects.commit import Commit
+from helmidem.inputs.reading.parents import may_be_parent
+from helmidem.inputs.repository import Configure, read_repository
+from helmidem.inputs.sources import remotes
+from helmidem.inputs.sources.remotes import NotDownloadedError
+from helmidem.inputs.unchecked import hidden
+from helmidem.inputs.values.flags import named_values_file, value_inputs
+from helmidem.inputs.values.shared_places import with_shared_places_marked
+from helmidem.model.gap import Gap
+from helmidem.model.options import Mirror
+from helmidem.model.release import (
+    DEFAULT_NAMESPACE,
+    DEFAULT_RELEASE,
+    Found,
+    PassedOver,
+    Release,
+    Remote,
+    ToCheck,
+    Unreadable,
+    ValueInput,
+    release_in,
+)
+from helmidem.support.boundary import Boundary
+from helmidem.support.errors import HelmidemError
+from helmidem.support.logins import without_login
 
 _CI_VALUES = "ci/*-values.yaml"
-_LEADS_OUT = "it is a link that leads out of the repository's files, and is not followed under --untrusted"
+_LEADS_OUT = "it is a link that leads out of the repository's files, and is not followed"
 _NOTHING_HERE = (
     "no chart here: name a folder with a Chart.yaml, a .tgz, a deployer's file that installs a chart, "
     "or a folder that holds those"
 )
-
-# Gives a release what the configuration says of it. That may make several of it.
-Configure = Callable[[ToCheck], Iterable[ToCheck]]
 
 
 class Discovery(NamedTuple):
@@ -36,6 +51,7 @@ class Discovery(NamedTuple):
     passed_over: list[PassedOver]
     excluded: list[Path]  # files that may be a deployer's, and were not opened
     empty: list[Unreadable]  # those of `releases` that stand for a path with no chart in it
+    read_in_part: list[Path]  # files that have releases which the named paths, or the commit, do not lead to
 
 
 def find_releases(
@@ -44,8 +60,12 @@ def find_releases(
     configure: Configure = lambda found: (found,),
     *,
     follow: bool = True,
+    commit: Commit | None = None,
 ) -> Discovery:
-    """Each release once, in a fixed order. Unless told not to `follow`, also those that a chart's render deploys."""
+    """Find each release once, in a fixed order. With `follow`, also find those that a chart's render deploys.
+
+    With a `commit`, releases that it cannot affect may be missing.
+    """
     common, boundary = _common(named, session), session.boundary
     hidden_folders: list[Path] = []
     at, remote = _resolved(named, common, session, hidden_folders)
@@ -58,14 +78,15 @@ def find_releases(
     trees: list[list[Found]] = [[found] for chart in (*charts, *remote) for found in configure(chart)]
     parents = [tree for tree in trees if follow and _is_worth_following(tree[0], boundary)]
     deployed: list[Found] = []
+    read_in_part: set[Path] = set()
+    if commit:
+        commit = commit._replace(files=[*commit.files, *filter(commit.changes_chart, filter(_is_chart, listed))])
     if files or parents:
-        from helmidem.inputs.deployer_files import read_repository  # a chart alone does not pay for the import
-
-        deployed = read_repository(files, list(at), parents, common, session, configure)
-    kept = _without_charts_in_use(trees, deployed, {path.resolve() for path in at})
+        deployed, read_in_part = read_repository(files, list(at), parents, common, session, configure, commit)
+    kept = _without_charts_in_use(trees, deployed, {path.resolve() for path in at}, session.options.mirrors)
     found = [item for tree in kept if _release(tree[0]).path for item in tree] + deployed
     found += [item for tree in kept if not _release(tree[0]).path for item in tree]
-    deploys = any(not isinstance(item, PassedOver) for item in deployed)
+    deploys = bool(commit) or any(not isinstance(item, PassedOver) or item.deploys for item in deployed)
     empty = [
         Unreadable(replace(common, chart=str(argument)), _NOTHING_HERE)
         for argument, there in at.items()
@@ -74,14 +95,24 @@ def find_releases(
         and not (there and set(there) <= set(excluded))
     ]
     passed_over = {item for item in found if isinstance(item, PassedOver)}
-    passed_over |= {PassedOver(str(link), 1, _LEADS_OUT) for link in refused}
+    passed_over |= {_link_out(link, boundary) for link in refused}
     passed_over |= _left_hidden(hidden_folders, listed, found, boundary)
-    releases = [*empty, *(item for item in found if not isinstance(item, PassedOver))]
-    return Discovery(releases, sorted(passed_over), excluded, empty)
+    to_check = [item for item in found if not isinstance(item, PassedOver)]
+    releases = [*empty, *with_shared_places_marked(to_check, {path.resolve() for path in at})]
+    return Discovery(releases, sorted(passed_over, key=_order), excluded, empty, sorted(read_in_part))
+
+
+def _order(entry: PassedOver) -> tuple[object, ...]:
+    return entry.file, entry.line, entry.gap.kind, entry.gap.names, entry.gap.detail, entry.release or ()
+
+
+def _link_out(link: Path, boundary: Boundary) -> PassedOver:
+    gap = Gap("unreadable", detail=f"{_LEADS_OUT}; {boundary.how_to_allow}")
+    return PassedOver(str(link), 1, gap, deploys=paths.is_chart(link) or link.name.endswith(paths.ARCHIVE_SUFFIXES))
 
 
 def _left_hidden(folders: list[Path], listed: list[Path], found: list[Found], boundary: Boundary) -> set[PassedOver]:
-    """But for what the user has named as well, or a release has led to."""
+    """Name what the hidden folders may deploy, except what the user has named or a release has led to."""
     left = [item for folder in folders for item in hidden.left_in(folder, boundary)]
     if not left:
         return set()
@@ -93,13 +124,14 @@ def _left_hidden(folders: list[Path], listed: list[Path], found: list[Found], bo
 
 
 def _common(named: Sequence[object], session: Session) -> Release:
-    """What the command line says of every release."""
+    """Return what the command line says of every release."""
     options = session.options
     if options.repo and not named:
         raise HelmidemError("--repo needs the name of a chart: helmidem check --repo URL NAME")
     return Release(
         chart="",
         name=options.release or DEFAULT_RELEASE,
+        name_is_given=bool(options.release),
         namespace=options.namespace or DEFAULT_NAMESPACE,
         values=value_inputs(options, session.boundary),
         kube_version=options.kube_version,
@@ -112,7 +144,7 @@ def _common(named: Sequence[object], session: Session) -> Release:
 def _resolved(
     named: Sequence[str | os.PathLike[str]], common: Release, session: Session, hidden_folders: list[Path]
 ) -> tuple[dict[Path, list[Path]], list[ToCheck]]:
-    """What lies at each argument that is a path, and the releases of the other arguments."""
+    """Return what lies at each argument that is a path, and the releases of the other arguments."""
     at: dict[Path, list[Path]] = {}
     others: list[ToCheck] = []
     for argument in dict.fromkeys(os.fspath(path) for path in named or ["."]):
@@ -127,7 +159,7 @@ def _resolved(
 
 
 def _found_at(path: Path, boundary: Boundary, hidden_folders: list[Path]) -> list[Path]:
-    """Charts, and files that may be a deployer's."""
+    """List the charts at a path, and the files that may be a deployer's."""
     try:
         boundary.follow(path).stat()
         if paths.is_chart(path):
@@ -156,15 +188,19 @@ def _is_worth_following(found: Found, boundary: Boundary) -> bool:
     return may_be_parent(found, boundary)
 
 
-def _without_charts_in_use(trees: list[list[Found]], deployed: list[Found], named: set[Path]) -> list[list[Found]]:
-    """A chart that a deployer installs is checked with that deployer's values, and not with its defaults too.
+def _without_charts_in_use(
+    trees: list[list[Found]], deployed: list[Found], named: set[Path], mirrors: Sequence[Mirror]
+) -> list[list[Found]]:
+    """Leave out each chart that a deployer installs: it is checked with that deployer's values, not its defaults.
 
     Each tree is a chart's own release, followed by those that it leads to.
     """
 
     def charts_of(found: Iterable[Found]) -> set[Path]:
         releases = [release_in(item) for item in found if not isinstance(item, PassedOver)]
-        return {Path(release.path).resolve() for release in releases if release.origin and release.path}
+        own = [Path(release.path) for release in releases if release.origin and release.path]
+        copies = [copy for release in releases if release.remote for copy in copies_of(release.remote, mirrors)]
+        return {path.resolve() for path in (*own, *copies)}
 
     in_use, kept = charts_of(deployed), []
     used_by_parents = {id(tree): charts_of(tree) for tree in trees if len(tree) > 1}

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Literal
 
 from helmidem.manifests.render import Resource
-from helmidem.values import dig
+from helmidem.support.values import dig
 
 # "compared": an ordinary object. "hook": each sync makes it anew, and it is never out of sync.
 Role = Literal["compared", "hook", "never synced"]
@@ -16,12 +16,19 @@ _OWN_HOOKS = {"PreSync", "Sync", "PostSync", "SyncFail", "Skip"}
 
 
 def role(resource: Resource) -> Role:
-    """Argo CD's own hook annotation outranks Helm's."""
+    """Say how a sync treats the object. Argo CD's own hook annotation outranks Helm's."""
     has_own = dig(resource.body, "metadata", "annotations", _HOOK) is not None
     if not has_own and resource.annotation(_HELM_HOOK) in ("", "crd-install"):
         return "compared"
     hooks = _listed(resource, _HOOK) & _OWN_HOOKS or _listed(resource, _HELM_HOOK)
     return "hook" if hooks & _RUN_BY_A_SYNC else "never synced"
+
+
+def keeps_hook(hook: Resource) -> bool:
+    """Whether a hook is still there when the next sync applies it. With no delete policy, it is deleted first."""
+    policies = _listed(hook, f"{_HOOK}-delete-policy") | _listed(hook, f"{_HELM_HOOK}-delete-policy")
+    deleting = {"BeforeHookCreation", "HookSucceeded", "before-hook-creation", "hook-succeeded"}
+    return bool(policies & {"HookFailed", "hook-failed"}) and not policies & deleting
 
 
 def sync_options(resource: Resource) -> set[str]:

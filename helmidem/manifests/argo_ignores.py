@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
-from helmidem.manifests import pointers
+from helmidem.manifests import argo_globs, pointers, secrets
 from helmidem.manifests.render import Resource
 from helmidem.manifests.schema import merge_keys
+from helmidem.tools.jq_paths import selected_paths
 
 IgnoreRule = Mapping[str, Any]
 
@@ -23,15 +23,13 @@ class Selector(NamedTuple):
         if not self.is_jq:
             wanted = [self.text] if self.text.startswith("/") else []
         else:
-            from helmidem.jq_paths import selected_paths  # few Applications have an expression
-
             found = selected_paths(self.text, body)
             wanted = [pointer for path in found for pointer in _pointers(body, path)]
         return [pointer for pointer in wanted if pointers.resolve(body, pointer) is not pointers.MISSING]
 
 
 def _pointers(node: Any, path: list[Any], pointer: str = "") -> Iterator[str]:
-    """A jq path can hold negative indexes and slices, which a pointer cannot."""
+    """Turn a jq path, which can hold negative indexes and slices, into pointers."""
     if not path:
         yield pointer
     elif isinstance(node, dict) and isinstance(path[0], str):
@@ -54,11 +52,11 @@ def selectors(rule: IgnoreRule) -> list[Selector]:
 
 
 def matches(rule: IgnoreRule, resource: Resource, namespace: str) -> bool:
-    """Group and kind are globs; name and namespace are exact, or left out."""
+    """Whether the rule is for this object. Group and kind are globs; name and namespace are exact, or left out."""
     own = "" if resource.is_cluster_scoped else resource.namespace or namespace
     return (
-        fnmatchcase(resource.group, str(rule.get("group") or ""))
-        and fnmatchcase(resource.kind, str(rule.get("kind") or ""))
+        argo_globs.matches(str(rule.get("group") or ""), resource.group)
+        and argo_globs.matches(str(rule.get("kind") or ""), resource.kind)
         and (rule.get("name") or resource.name) == resource.name
         and (rule.get("namespace") or own) == own
     )
@@ -69,9 +67,7 @@ def as_compared(resource: Resource, unset: Iterable[str] = ()) -> dict[str, Any]
 
     `unset` are pointers to fields that the cluster adds. They are put in, so that a rule can select them.
     """
-    body = _copy(resource)
-    if _is_secret(resource) and isinstance(body.pop("stringData", None), dict):
-        body["data"] = resource.secret_data()
+    body = _copy(secrets.stored_body(resource))
     for pointer in filter(None, unset):
         holder = pointers.resolve(body, pointer.rpartition("/")[0])
         if isinstance(holder, dict):
@@ -79,22 +75,10 @@ def as_compared(resource: Resource, unset: Iterable[str] = ()) -> dict[str, Any]
     return body
 
 
-def _copy(resource: Resource) -> dict[str, Any]:
-    body: dict[str, Any] = json.loads(json.dumps(resource.body))
-    return body
-
-
-def _is_secret(resource: Resource) -> bool:
-    return (resource.group, resource.kind) == ("", "Secret")
-
-
-def is_string_data(resource: Resource, pointer: str) -> bool:
-    return _is_secret(resource) and pointers.within(pointer, "/stringData")
-
-
-def as_stored(resource: Resource, pointer: str) -> str:
-    """Where the cluster holds what the chart renders at `pointer`."""
-    return "/data" + pointer.removeprefix("/stringData") if is_string_data(resource, pointer) else pointer
+def _copy(body: dict[str, Any]) -> dict[str, Any]:
+    """A copy in which no two places share a node, as they do after a YAML alias."""
+    copy: dict[str, Any] = json.loads(json.dumps(body))
+    return copy
 
 
 def apply(rules: Iterable[IgnoreRule], resource: Resource, namespace: str) -> dict[str, Any]:
@@ -106,7 +90,7 @@ def apply(rules: Iterable[IgnoreRule], resource: Resource, namespace: str) -> di
 
 def covers(rules: Iterable[IgnoreRule], resource: Resource, namespace: str, pointer: str) -> bool:
     """Whether the rules hide, from the comparison, all that stands at `pointer` in the object as it was rendered."""
-    stored = as_stored(resource, pointer)
+    stored = secrets.stored_pointer(resource, pointer)
     removed = _remove(rules, resource, namespace, as_compared(resource, [stored]))
     return any(pointers.within(stored, gone) for gone in removed)
 
@@ -115,9 +99,9 @@ def keeps(rules: Sequence[IgnoreRule], resource: Resource, namespace: str, point
     """Whether a sync that respects the rules also leaves the field as it is. A sync does not fold `stringData`."""
     if not covers(rules, resource, namespace, pointer):
         return False
-    if not is_string_data(resource, pointer):
+    if not secrets.is_string_data(resource, pointer):
         return True
-    return any(pointers.within(pointer, gone) for gone in _remove(rules, resource, namespace, _copy(resource)))
+    return any(pointers.within(pointer, gone) for gone in _remove(rules, resource, namespace, _copy(resource.body)))
 
 
 def lists_around(resource: Resource, pointer: str) -> list[str]:

@@ -8,24 +8,24 @@ from typing import Any, Literal, NamedTuple
 
 from helmidem.manifests import pointers
 from helmidem.manifests.render import Render, Resource
-from helmidem.model import Change, Field
+from helmidem.model.findings import Change, Field
 
 # "text": the objects are equal, and their comments, key order or quoting are not.
-Movement = Change | Literal["text"]
+KindOfChange = Change | Literal["text"]
 Pair = tuple[Resource | None, Resource | None]
 
 _COMMENT = re.compile(r"(?<!\S)#[^\r\n\\']*")
 
 
 class Spot(NamedTuple):
-    """A place that moves. It holds nothing rendered that moves, so it is the same in every comparison."""
+    """The address of a field that differs. It holds no rendered text that changes, so it is always the same."""
 
     group: str
     kind: str
     namespace: str
     name: str
     pointer: str
-    change: Movement
+    change: KindOfChange
 
     @property
     def label(self) -> str:
@@ -33,7 +33,7 @@ class Spot(NamedTuple):
 
 
 class Difference(NamedTuple):
-    """A spot, with its object as each of two renders has it."""
+    """A field that differs, with its object as each of two renders has it."""
 
     spot: Spot
     before: Resource | None
@@ -70,7 +70,7 @@ def compare(first: Render, second: Render, *, tests: bool = False) -> dict[Spot,
         if resource and resource.is_test == tests:
             name = _starred(before.name, after.name) if before and after else resource.name
             namespace = _starred(before.namespace, after.namespace) if before and after else resource.namespace
-            for pointer, change in _movements(before, after):
+            for pointer, change in _changes(before, after):
                 spot = Spot(resource.group, resource.kind, namespace, name, pointer, change)
                 found[spot] = Difference(spot, before, after)
     return found
@@ -116,7 +116,7 @@ def _starred(before: str, after: str) -> str:
     return "".join([*old[:start], "*", *old[end:]])
 
 
-def _movements(before: Resource | None, after: Resource | None) -> Iterator[tuple[str, Movement]]:
+def _changes(before: Resource | None, after: Resource | None) -> Iterator[tuple[str, KindOfChange]]:
     if not (before and after):
         yield "/metadata/name", "identity"
         return
@@ -126,11 +126,11 @@ def _movements(before: Resource | None, after: Resource | None) -> Iterator[tupl
             yield pointer, "identity"
         else:
             yield pointer, change
-    if before.text != after.text and (not moved or _layout_moves(before, after, moved)):
+    if before.text != after.text and (not moved or _layout_changes(before, after, moved)):
         yield "", "text"
 
 
-def _layout_moves(before: Resource, after: Resource, moved: list[tuple[str, Change]]) -> bool:
+def _layout_changes(before: Resource, after: Resource, moved: list[tuple[str, Change]]) -> bool:
     """Whether comments or the order of keys move too, beside the fields that do."""
     if any(change != "value" for _, change in moved):
         return False
@@ -142,7 +142,7 @@ def _layout_moves(before: Resource, after: Resource, moved: list[tuple[str, Chan
 
 
 def _same_key_order(one: Any, other: Any) -> bool:
-    """For two trees of one shape."""
+    """Whether two trees of the same shape have their keys in the same order."""
     if isinstance(one, dict):
         return list(one) == list(other) and all(map(_same_key_order, one.values(), other.values()))
     return not isinstance(one, list) or all(map(_same_key_order, one, other))

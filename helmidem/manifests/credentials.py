@@ -2,13 +2,13 @@
 
 import re
 
-from helmidem.credential_names import CREDENTIAL
 from helmidem.manifests import pointers
 from helmidem.manifests.compare import Difference, value_at
+from helmidem.support.credential_names import CREDENTIAL
 
 
 def field_name(difference: Difference) -> str:
-    """Its key or, for a variable's `value`, the variable's name."""
+    """The key of the field that differs or, for a variable's `value`, the variable's name."""
     parent, _, _ = difference.spot.pointer.rpartition("/")
     key = "".join(pointers.split(difference.spot.pointer)[-1:])
     name = value_at(difference.resource, f"{parent}/name")
@@ -16,7 +16,7 @@ def field_name(difference: Difference) -> str:
 
 
 def is_credential(difference: Difference) -> bool:
-    """It is in a Secret, is named like one, or follows such a name, as in `--token=…`."""
+    """Whether the field is in a Secret, is named like a credential, or follows such a name, as in `--token=…`."""
     spot, (old, new) = difference.spot, difference.values
     if spot.change != "value" or field_name(difference).startswith("checksum"):
         return False

@@ -1,21 +1,23 @@
 """What changed inside a field, in words that give nothing of its value away."""
 
-import base64
 import json
 import re
 from typing import Any
 
-from helmidem import yamlio
-from helmidem.errors import HelmidemError
+from helmidem.manifests import secrets
 from helmidem.manifests.compare import Difference
-from helmidem.wording import some_of
+from helmidem.support import yamlio
+from helmidem.support.base64_text import decoded
+from helmidem.support.errors import HelmidemError
+from helmidem.support.wording import some_of
 
+A_CHECKSUM = "a checksum of something that changes"
 _CHECKSUM = r"(?=.*[a-f])([0-9a-f]{40}|[0-9a-f]{63,64}|[0-9a-f]{128})"
+_CHECKSUM_NAME = r"(?i)/(labels|annotations)/.*(checksum|hash|sha256|digest)"
 _SHAPES = (
     (r"([^:\s]+:)?\$2[abxy]\$\d\d\$[./\w]{53}\s*", "a bcrypt hash with a new salt"),
     (r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "a new UUID"),
     (r"eyJ[\w-]+\.[\w-]+\.[\w-]*", "a new JSON Web Token"),
-    (_CHECKSUM, "a checksum of something that moves"),
     (r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?", "a timestamp"),
 )
 _URL_PASSWORD = re.compile(r"(://[^:/@\s]*:)[^@\s]+@")
@@ -30,9 +32,9 @@ def describe(difference: Difference) -> str:
     if change == "identity":
         if difference.before and difference.after:
             return "a new name: one object is deleted and another made"
-        return "the object goes" if difference.before else "the object comes"
+        return "the object is removed" if difference.before else "the object is added"
     if change != "value":
-        words = {"order": "the same entries in another order", "shape": "entries come, go or are renamed"}
+        words = {"order": "the same entries in another order", "shape": "entries are added, removed or renamed"}
         return words.get(change, "comments, quoting or the order of keys")
     before, after = _texts(difference)
     if before is None or after is None:
@@ -42,21 +44,26 @@ def describe(difference: Difference) -> str:
         return "the same value, encoded as base64 once more"
     if before.split() == after.split():
         return "the same text with other white space"
+    if re.fullmatch(_CHECKSUM, before) and re.fullmatch(_CHECKSUM, after):
+        # A random key looks just like a checksum, so the field's name must say which it is.
+        is_named_so = re.search(_CHECKSUM_NAME, difference.spot.pointer)
+        return A_CHECKSUM if is_named_so else f"{len(after)} new hexadecimal characters"
     return _text(before, after)
 
 
 def keeps_its_pem(difference: Difference) -> bool:
-    """The field holds the same keys and certificates as before, and nothing else moves but white space."""
+    """Whether the field holds the same keys and certificates as before, and only white space differs."""
     before, after = _texts(difference)
     return bool(before and after and _pem_bodies(before) and "".join(before.split()) == "".join(after.split()))
 
 
 def is_checksum(difference: Difference) -> bool:
-    """By its look or, since a checksum may be cut short, by the name of its label or annotation."""
+    """Whether the value looks like a checksum or, since one may be cut short, its label or annotation is named so."""
     if difference.spot.change != "value":
         return False
-    is_named_so = re.search(r"(?i)/(labels|annotations)/.*(checksum|hash|sha256|digest)", difference.spot.pointer)
-    return bool(is_named_so) or all(re.fullmatch(_CHECKSUM, str(value)) for value in difference.values)
+    is_named_so = re.search(_CHECKSUM_NAME, difference.spot.pointer)
+    looks_so = all(re.fullmatch(_CHECKSUM, str(value)) for value in difference.values)
+    return bool(is_named_so) or (looks_so and difference.spot.kind != "Secret")  # there, it is a hexadecimal key
 
 
 def holds_more(difference: Difference) -> bool:
@@ -68,7 +75,7 @@ def holds_more(difference: Difference) -> bool:
 def _texts(difference: Difference) -> tuple[str | None, str | None]:
     """What the field held and holds, out of base64. None for what is no base64."""
     before, after = (str(value) for value in difference.values)
-    if is_base64_field(difference.spot.kind, difference.spot.pointer):
+    if secrets.is_base64_field(difference.spot.kind, difference.spot.pointer):
         return decoded(before), decoded(after)
     return before, after
 
@@ -81,23 +88,11 @@ def _without_pem(text: str) -> str:
     return re.sub(_PEM_BODY.pattern + "[A-Z0-9 ]+-----", "", text)
 
 
-def is_base64_field(kind: str, pointer: str) -> bool:
-    in_data = pointer.startswith("/data/" if kind == "Secret" else "/binaryData/")
-    return in_data or pointer.endswith("/caBundle")
-
-
-def decoded(text: str) -> str | None:
-    try:
-        return base64.b64decode("".join(text.split()), validate=True).decode(errors="replace")
-    except ValueError:
-        return None
-
-
 def _text(before: str, after: str) -> str:
     if before.lstrip().startswith("-----BEGIN "):
         if _pem_bodies(before) and _pem_bodies(before) == _pem_bodies(after):
-            return "the same key or certificate; the text beside it moves"
-        from helmidem.manifests import pem  # cryptography is slow to import
+            return "the same key or certificate; the text beside it changes"
+        from helmidem.manifests import pem  # importing cryptography takes a tenth of a small check
 
         return pem.describe(before, after)
     for shape, words in _SHAPES:
@@ -125,7 +120,7 @@ def _embedded(before: str, after: str) -> str | None:
         changes = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0, zip_ordered_iterables=True)
         moved = [*changes.get("values_changed", ()), *changes.get("type_changes", ())]
         paths = [".".join(map(str, level.path(output_format="list"))) for level in moved]
-        return f"{_listed(paths)} inside it" if paths else "entries inside it come, go or change places"
+        return f"{_listed(paths)} inside it" if paths else "entries inside it are added, removed or reordered"
     old_lines, new_lines = before.strip().splitlines(), after.strip().splitlines()
     if len(old_lines) < 2 or len(old_lines) != len(new_lines):
         return None

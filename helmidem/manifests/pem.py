@@ -1,10 +1,36 @@
-"""How two certificates or two private keys differ."""
+"""The certificates in a text, and how two certificates or two private keys differ."""
+
+from typing import NamedTuple
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
-from helmidem.wording import joined
+from helmidem.support.wording import joined
+
+
+class Certificate(NamedTuple):
+    """Who a certificate is for, who signed it, and for how long."""
+
+    subject: str
+    issuer: str
+    days: int
+
+
+def certificates_in(text: str) -> list[Certificate]:
+    if "BEGIN CERTIFICATE-" not in text:
+        return []
+    try:
+        return [
+            Certificate(
+                parsed.subject.rfc4514_string(),
+                parsed.issuer.rfc4514_string(),
+                (parsed.not_valid_after_utc - parsed.not_valid_before_utc).days,
+            )
+            for parsed in x509.load_pem_x509_certificates(text.encode(errors="replace"))
+        ]
+    except ValueError:
+        return []
 
 
 def describe(before: str, after: str) -> str:
@@ -18,7 +44,7 @@ def _certificate(before: str, after: str) -> str:
     chains = (x509.load_pem_x509_certificates(text.encode()) for text in (before, after))
     moved = [(old, new) for old, new in zip(*chains, strict=True) if old != new]
     if not moved:
-        return "the same certificate; the text beside it moves"
+        return "the same certificate; the text beside it changes"
     old, new = moved[0]
     agrees = {
         "subject": old.subject == new.subject,

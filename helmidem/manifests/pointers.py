@@ -36,3 +36,10 @@ def walk(node: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
 
 def within(pointer: str, parent: str) -> bool:
     return pointer == parent or pointer.startswith(parent + "/")
+
+
+def maps_in(node: Any, pointer: str) -> dict[str, dict[str, Any]]:
+    """The maps in the list at the pointer, each under its own pointer. Anything but a list has none."""
+    items = resolve(node, pointer)
+    numbered = enumerate(items) if isinstance(items, list) else ()
+    return {join(pointer, index): item for index, item in numbered if isinstance(item, dict)}

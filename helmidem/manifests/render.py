@@ -1,18 +1,18 @@
 """A render as text, and as objects for the documents that anyone asks about."""
 
-import base64
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-from helmidem import yamlio
-from helmidem.values import dig
+from helmidem.support import yamlio
+from helmidem.support.values import dig
 
 ResourceKey = tuple[str, str, str, str]  # group, kind, namespace, name
 
 _SEPARATOR = re.compile(r"---(?<![^\n]---)[ \t]*\r?$\n?", re.M)  # a leading `^` would make the search far slower
+_AFTER_SOURCE = re.compile(r"(?m)^(# Source: .*\n)(?:---[ \t]*\r?\n)+(?!# Source: )")  # a template's empty document
 _SOURCE = re.compile(r"^# Source: (.*?)\r?$", re.M)
 _KIND = re.compile(r"""^kind: *["']?(\w+)""", re.M)
 _CLUSTER_SCOPED = re.compile(
@@ -43,12 +43,12 @@ class Resource:
 
     @property
     def namespace(self) -> str:
-        """As written: empty where the release's namespace, or none, applies."""
+        """The namespace as it is written. It is empty where the release's namespace, or none, applies."""
         return str(dig(self.body, "metadata", "namespace") or "")
 
     @property
     def is_cluster_scoped(self) -> bool:
-        """Of the well-known kinds. Only a cluster can say for the others."""
+        """Whether it is of a well-known kind that has no namespace. Only a cluster can say for other kinds."""
         return bool(_CLUSTER_SCOPED.fullmatch(self.kind))
 
     @property
@@ -62,25 +62,15 @@ class Resource:
     def annotation(self, name: str) -> str:
         return str(dig(self.body, "metadata", "annotations", name) or "")
 
-    def secret_data(self) -> dict[str, str]:
-        """A Secret's `data` as the API server stores it: in base64, with `stringData` folded in."""
-        encoded, plain = (_texts(self.body.get(section)) for section in ("data", "stringData"))
-        return encoded | {key: base64.b64encode(text.encode(errors="replace")).decode() for key, text in plain.items()}
-
     @property
     def hooks(self) -> frozenset[str]:
         return frozenset(re.findall(r"[\w-]+", self.annotation("helm.sh/hook").lower()))
 
     @property
     def is_test(self) -> bool:
-        """Only `helm test` ever applies it."""
+        """Whether only `helm test` ever applies it."""
         only_tests = bool(self.hooks) and all(hook.startswith("test") for hook in self.hooks)
         return only_tests and not self.annotation("argocd.argoproj.io/hook")  # to Argo CD, its own outranks Helm's
-
-
-def _texts(section: Any) -> dict[str, str]:
-    entries = section.items() if isinstance(section, dict) else ()
-    return {key: "" if value is None else str(value) for key, value in entries}
 
 
 class Document:
@@ -92,7 +82,7 @@ class Document:
 
     @property
     def kind(self) -> str:
-        """A guess that needs no parsing; empty where the text is unusual."""
+        """The kind, as far as the text shows it without parsing. It is empty where the text is unusual."""
         found = _KIND.search(self.text)
         return found[1] if found else ""
 
@@ -127,7 +117,11 @@ class Render:
     """
 
     def __init__(self, text: str, *, keeps_ends: bool = False) -> None:
-        parts = [part.lstrip("\r\n") for part in _SEPARATOR.split(text) if part and not part.isspace()]
+        parts = [
+            part.lstrip("\r\n")
+            for part in _SEPARATOR.split(_AFTER_SOURCE.sub(r"\1", text))
+            if part and not part.isspace()
+        ]
         if not keeps_ends:
             parts = [part.rstrip() + "\n" for part in parts]
         self.documents = [_documents.setdefault(part, Document(part)) for part in parts]
@@ -138,6 +132,6 @@ class Render:
         return sorted({found[1] for found in named if found})
 
     def resources(self, *, definitions: bool = False) -> list[Resource]:
-        """What reaches a cluster. CustomResourceDefinitions are most of the bytes and rarely matter."""
+        """The objects that reach a cluster. CRDs are most of the bytes, so they come only with `definitions`."""
         documents = (doc for doc in self.documents if definitions or doc.kind != "CustomResourceDefinition")
         return [resource for document in documents for resource in document.resources if not resource.is_test]

@@ -1,7 +1,7 @@
 """What the API server knows of a kind: its fields, their defaults, and how its lists are merged.
 
-Built-in kinds come from a table that tests/settling/make_schema.py makes. It has the form of a CRD's schema, so the
-same code reads both.
+Built-in kinds come from a table that tests/checks/cluster/make_schema.py makes. It has the form of a CRD's schema,
+so the same code reads both.
 """
 
 import json
@@ -35,9 +35,14 @@ def covers_version(kube_version: str | None) -> bool:
 
 
 def of_kind(resource: Resource) -> Schema | None:
-    """None for a custom resource, and for an API version that Kubernetes no longer serves."""
-    name = _table()["kinds"].get(f"{resource.body.get('apiVersion')}/{resource.kind}")
+    """The schema of a built-in kind. A custom resource has none, nor has a version that is not served."""
+    name = type_of(resource)
     return named(name) if name else None
+
+
+def type_of(resource: Resource) -> str | None:
+    name: str | None = _table()["kinds"].get(f"{resource.body.get('apiVersion')}/{resource.kind}")
+    return name
 
 
 def named(name: str) -> Schema:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from helmidem.model.findings import Location
 from helmidem.model.release import ValueInput, ValuePath
-from helmidem.model.remedy import setting_name
+from helmidem.model.setting_path import setting_name
 
 
 class UnreachedCall(NamedTuple):

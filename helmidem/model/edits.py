@@ -1,6 +1,6 @@
 """What `helmidem fix` does about a release, or why it does nothing. `reports/edits.py` puts it into words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
 from helmidem.model.outcome import Outcome
 from helmidem.model.release import Release
-from helmidem.model.remedy import SettingPath
 from helmidem.model.report import Report
+from helmidem.model.secrets import Declaration
+from helmidem.model.setting_path import SettingPath
 from helmidem.model.values_fix import Setting, ValuesFix
 
 
@@ -32,19 +33,20 @@ class NoPatch:
 
 
 @dataclass(frozen=True)
-class NoValuesFile:
-    """The release has no file of the user's own to hold values."""
-
-
-@dataclass(frozen=True)
 class Refused:
     """The file must not be edited, or cannot be."""
 
     reason: str
+    is_harmful: bool = False  # the fix must not be made by hand either
 
 
 @dataclass(frozen=True)
-class Shared:
+class Unnamed:
+    """The release's name is needed, and nobody has given it."""
+
+
+@dataclass(frozen=True)
+class SharedPlace:
     """The place would also change other releases."""
 
     file: str
@@ -71,6 +73,7 @@ class NotProven:
     """The edited copy did not come out as the search had promised."""
 
     outcome: Outcome | None  # None: the release was not found in it
+    reason: str = ""  # why the proof refused it, where the outcome does not show that
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class RehearsalFailed:
 
 
 Obstacle = (
-    NothingHelps | NoPatch | NoValuesFile | Refused | Shared | Unsupplied | Overridden | NotProven | RehearsalFailed
+    NothingHelps | NoPatch | Refused | Unnamed | SharedPlace | Unsupplied | Overridden | NotProven | RehearsalFailed
 )
 
 
@@ -93,6 +96,7 @@ class ReleaseEdit:
     patches_chart: bool = False  # `fix` then holds the values that some deployers still need
     cautions: tuple[str, ...] = ()  # for the chart's author
     files: tuple[str, ...] = ()
+    declarations: tuple[Declaration, ...] = ()  # of the Secrets that the fix needs
     proof: Outcome | None = None  # the release as it is read from the edited files
     rehearsal: Rehearsal | None = None
     obstacle: Obstacle | None = None  # with one, nothing is edited
@@ -100,6 +104,30 @@ class ReleaseEdit:
     @property
     def release(self) -> Release:
         return self.outcome.release
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether nothing speaks against its fix, even if the user must make the edit by hand."""
+        is_harmful = isinstance(self.obstacle, Refused) and self.obstacle.is_harmful
+        return not (is_harmful or isinstance(self.obstacle, NotProven | RehearsalFailed))
+
+    @property
+    def hands_over(self) -> bool:
+        """Whether its values make the user answer for a credential or a Secret that the chart has made so far."""
+        if self.patches_chart or not self.fix:
+            return False
+        carry_over = self.fix.carry_over
+        return bool(carry_over.secrets or carry_over.passwords or carry_over.kept or carry_over.lost)
+
+
+class FixRequest(NamedTuple):
+    """What the user asks of `helmidem fix`. Each field is the flag of the same name."""
+
+    write: bool = False
+    secrets_ready: bool = False
+    rehearse: bool = False
+    script: str | None = None
+    supply: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,10 +148,9 @@ class Plan:
         return any(edit.rehearsal and not edit.rehearsal.passed for edit in self.releases)
 
     @property
-    def fixes_to_deploy(self) -> list[tuple[Release, ValuesFix]]:
-        """Those that the user is to make by hand are among them."""
-        sound = (edit for edit in self.releases if not isinstance(edit.obstacle, NotProven | RehearsalFailed))
-        return [(edit.release, edit.fix) for edit in sound if edit.fix]
+    def hands_over(self) -> bool:
+        """Whether one of its edits must wait until the credentials are copied."""
+        return any(edit.hands_over and not edit.obstacle for edit in self.releases)
 
 
 def open_findings(outcome: Outcome) -> list[Finding]:

@@ -1,5 +1,6 @@
 """Findings: a cause, the fields that it moves, and a verdict for each deployer."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -58,7 +59,7 @@ class Finding:
 
     id: str
     rule: str
-    category: Literal["render", "cluster"] = "render"
+    category: Literal["render", "cluster", "change"] = "render"
     severity: Severity = "error"
     message: str
     cause: Cause | None = None
@@ -76,6 +77,4 @@ class Finding:
 
 def finding_id(*parts: object) -> str:
     """An id from what a finding is about. Pass nothing that moves: no line number, no rendered value."""
-    import hashlib  # it loads OpenSSL, and a stable chart never needs it
-
     return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:12]

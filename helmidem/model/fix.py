@@ -14,6 +14,13 @@ class NeededSecret(NamedTuple):
     keys: tuple[str, ...]
 
 
+class Unproven(NamedTuple):
+    """Values that stop a change and were not proven harmless, with the difference that they make."""
+
+    values: Mapping[str, Any]
+    reason: str
+
+
 class RehearsalStep(NamedTuple):
     """One thing that was done, or looked at, on the throwaway API server."""
 

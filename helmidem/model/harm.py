@@ -1,4 +1,4 @@
-"""Why settings that hold a release still are refused all the same."""
+"""Why a change that makes a release stable is refused all the same."""
 
 from enum import Enum, IntEnum
 from typing import NamedTuple
@@ -13,37 +13,39 @@ class Cure(IntEnum):
 
 
 class HarmKind(Enum):
-    """A kind of harm, with its cure and its line in the log."""
+    """A kind of harm, with its cure and the sentence that tells the user of it."""
 
-    DROPS_OBJECT = Cure.NONE, "drops an object"
-    REPLACES_OBJECT = Cure.NONE, "replaces an object with one of another name"
-    DROPS_CONTAINER = Cure.NONE, "drops a container"
-    DROPS_WEBHOOK = Cure.NONE, "drops a webhook"
-    CHANGES_MORE = Cure.NONE, "also changes a field that does not move"
-    ONLY_RENAMES = Cure.NONE, "only renames what the chart makes"
-    NAME_UNUSED = Cure.NONE, "names a Secret that nothing uses"
-    ADDS_A_FAULT = Cure.NONE, "brings a fault of its own"
-    KEEPS_A_JOB = Cure.NONE, "makes a Job permanent, which then refuses the next change"
-    SPLITS_CERTIFICATE = Cure.NONE, "pins only part of a certificate, its key and its CA"
-    ONLY_TESTED = Cure.NONE, "is only tested, so the user's own value would not be used"
-    TAKEN_FOR_A_NAME = Cure.ANOTHER_FORM, "is taken for a Secret's name"
-    TAKEN_FOR_THE_SECRET = Cure.ANOTHER_FORM, "is taken for the secret itself"
-    INVALID_NAME = Cure.ANOTHER_FORM, "gives an invalid name or label"
-    NOT_BASE64 = Cure.ANOTHER_FORM, "is not base64"
-    EMPTIES_REFERENCE = Cure.COMPANION, "leaves a reference without a name"
-    LOSES_REFERENCE = Cure.COMPANION, "takes a Secret or ConfigMap from its user"
-    NAMES_NO_KEY = Cure.COMPANION, "names a Secret without a key"
-    NOBODY_MAKES = Cure.COMPANION, "needs something that nobody is told to make"
-    EMPTIES = Cure.COMPANION, "empties a field"
-    LOSES_CA = Cure.COMPANION, "drops a caBundle"
-    STRANDS_A_COPY = Cure.COMPANION, "takes a credential out of a text whose reader gets it no other way"
-    DROPS_A_KEY = Cure.COMPANION, "drops a generated key of a Secret"
-    NO_SUCCESSOR = Cure.COMPANION, "drops a Secret, and nothing takes its place"
-    FIXED_CREDENTIAL = Cure.COMPANION, "leaves a secret that is not the user's own"
+    DROPS_OBJECT = Cure.NONE, "{object} would be deleted"
+    CHANGES_MORE = Cure.NONE, "{object} would also change in {place}"
+    LOSES_MORE = Cure.NONE, "{object} would lose {place}"
+    EXPOSES = Cure.NONE, "{object} would show in the clear what only a Secret holds now"
+    MERGES = Cure.NONE, "{object} would get the same value in {place}, where they differ now"
+    ONLY_RENAMES = Cure.NONE, "the chart would go on making {object}, under this new name"
+    NAME_UNUSED = Cure.NONE, "nothing would use {object}"
+    ADDS_A_FAULT = Cure.NONE, "{object} would get a fault of its own ({place})"
+    KEEPS_A_JOB = Cure.COMPANION, "{object} would stay for good, and would then refuse the next new image"
+    REFUSED_UPGRADE = Cure.NONE, "the upgrade would be refused, since {object} cannot change in {place}"
+    SPLITS_CERTIFICATE = Cure.NONE, "only part of a certificate, its key and its CA would stay the same"
+    ONLY_TESTED = Cure.NONE, "the chart only tests whether {place} is set, so your value would not be used"
+    ANSWERS_FOR_THE_USER = Cure.NONE, "{place} only confirms what the chart asks before an upgrade, which is up to you"
+    TAKEN_FOR_A_NAME = Cure.ANOTHER_FORM, "{object} would take the value for the name of a Secret"
+    TAKEN_FOR_THE_SECRET = Cure.ANOTHER_FORM, "{object} would hold the name of a Secret in {place}, not its content"
+    INVALID_NAME = Cure.ANOTHER_FORM, "{object} would have an invalid name or label in {place}"
+    NOT_BASE64 = Cure.ANOTHER_FORM, "{object} would have text that is not base64 in {place}"
+    EMPTIES_REFERENCE = Cure.COMPANION, "{object} would name no Secret for {place}"
+    NAMES_NO_KEY = Cure.COMPANION, "{object} would name a Secret without a key"
+    NOBODY_MAKES = Cure.COMPANION, "{object} would need {place}, which nothing makes"
+    EMPTIES = Cure.COMPANION, "{object} would have nothing in {place}"
+    LOSES_CA = Cure.COMPANION, "{object} would lose the CA in {place}"
+    STRANDS_A_COPY = Cure.COMPANION, "{object} would lose the generated value in {place}"
+    NO_SUCCESSOR = Cure.COMPANION, "{object} would lose {place}, and nothing would take its place"
+    FIXED_CREDENTIAL = Cure.COMPANION, "{object} would have a value that anyone can know in {place}, not a random one"
+    DENIES_ACCESS = Cure.COMPANION, "{object} would go on allowing the Secret {place}, and not the new one"
+    SPLITS = Cure.COMPANION, "{object} would no longer get the same value in {place}"
 
-    def __init__(self, cure: Cure, summary: str) -> None:
+    def __init__(self, cure: Cure, sentence: str) -> None:
         self.cure = cure
-        self.summary = summary
+        self.sentence = sentence
 
 
 class Harm(NamedTuple):
@@ -53,6 +55,12 @@ class Harm(NamedTuple):
     object_kind: str
     name: str
     pointer: str = ""
-    source: str = ""  # the object's template
+    source: str = ""  # the template that writes the field at fault
     landmark: str = ""  # a word of that template near the harm: the field's key, or a volume's name
     value: str = ""  # the text or name at fault; it may be secret
+    place: str = ""  # in words, as in "the variable DATABASE_URL"
+
+    @property
+    def reason(self) -> str:
+        """The harm in words. It names objects and places, and never what they hold."""
+        return self.kind.sentence.format(object=f"{self.object_kind}/{self.name}", place=self.place or self.pointer)

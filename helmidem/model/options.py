@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from helmidem import limits
-
 FailOn = Literal["error", "warning", "never"]
+RENDER_SECONDS = 60.0
 
 
 class Cluster(NamedTuple):
@@ -19,6 +19,14 @@ class Cluster(NamedTuple):
     project: str = ""
     labels: Mapping[str, str] = MappingProxyType({})
     annotations: Mapping[str, str] = MappingProxyType({})
+
+
+class Mirror(NamedTuple):
+    """A server or a folder that stands in for the charts whose URLs start with `prefix`."""
+
+    prefix: str
+    url: str = ""
+    folder: Path | None = None  # a full path
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,12 +48,15 @@ class Options:
     ci_values: bool = False
     deployers: Sequence[str] = ()
     fix: bool = True
+    details: bool = False
     jobs: int | None = None
     helm: str | None = None
-    timeout: float = limits.RENDER_SECONDS
+    timeout: float = RENDER_SECONDS
     skip_schema_validation: bool = False
     keep: str | None = None
     strict: bool = False
     explore: bool = False
+    trust: bool = False
     untrusted: bool = False
     clusters: Sequence[Cluster] = ()  # no flag: the key of the configuration
+    mirrors: Sequence[Mirror] = field(default=(), repr=False)  # likewise; a URL may hold a login

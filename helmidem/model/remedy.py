@@ -1,18 +1,13 @@
-"""The ways out of a release's findings, as data. `reports/` puts them into words."""
+"""What helps against a release's findings, as data. `reports/` puts it into words."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from helmidem.model.fix import Unproven
 from helmidem.model.post_renderer import PostRendererFix
-
-if TYPE_CHECKING:  # a stable chart does not pay for the import
-    from helmidem.model.values_fix import ValuesFix
-
-PLACEHOLDER = "REPLACE-ME"  # a part of most placeholders
-
-SettingPath = tuple[str | int, ...]  # the keys, and the indexes in lists, that lead to a value
+from helmidem.model.values_fix import ValuesFix
 
 
 class TemplateAdvice(NamedTuple):
@@ -30,9 +25,4 @@ class Remedy(NamedTuple):
     ignore_differences: tuple[Mapping[str, Any], ...] = ()
     notes: tuple[str, ...] = ()
     post_renderers: Mapping[str, PostRendererFix] = {}  # by the id of a finding
-
-
-def setting_name(path: SettingPath) -> str:
-    """As `--set` takes it."""
-    parts = (f"[{key}]" if isinstance(key, int) else "." + key.replace(".", r"\.") for key in path)
-    return "".join(parts).removeprefix(".")
+    unproven: tuple[Unproven, ...] = ()  # for what `fix` leaves, the nearest miss first

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from helmidem.model.findings import Finding
 from helmidem.model.fix import Rehearsal
-from helmidem.model.remedy import SettingPath
+from helmidem.model.gap import Gap
+from helmidem.model.setting_path import SettingPath
 
 
 class Role(Enum):
@@ -30,10 +31,11 @@ class Setting(NamedTuple):
     role: Role = Role.SWITCH
     format: str = ""  # what must take a placeholder's place, as in "64 hexadecimal characters"
     fallbacks: tuple[Setting, ...] = ()  # other forms, for the search to try if the chart will not take this one
+    is_from_the_user: bool = False  # the user's own value has taken the placeholder's place
 
     @property
     def is_supplied(self) -> bool:
-        """It stands for something of the user's own."""
+        """Whether the value is a placeholder for something of the user's own."""
         return self.role not in (Role.SWITCH, Role.HANDOVER)
 
 
@@ -66,6 +68,12 @@ class RequiredSecret(NamedTuple):
     keys: Mapping[str, StoredKey | None]  # each with where its value is now; None: the release has none to copy
     is_adopted: bool = False  # it is the chart's own until now, and must outlive the upgrade that drops it
 
+    @property
+    def secret_type(self) -> str | None:
+        """The type that its keys call for, if that is not Opaque."""
+        types = {"kubernetes.io/tls": {"tls.crt", "tls.key"}, "kubernetes.io/dockerconfigjson": {".dockerconfigjson"}}
+        return next((name for name, keys in types.items() if self.kind == "Secret" and keys <= self.keys.keys()), None)
+
 
 class CurrentValue(NamedTuple):
     """Where an installed release holds the value that must take a placeholder's place."""
@@ -89,8 +97,10 @@ class CarryOver:
 
     secrets: tuple[RequiredSecret, ...] = ()
     values: tuple[CurrentValue, ...] = ()
+    passwords: tuple[SettingPath, ...] = ()  # the placeholders that stand for a credential
     kept: tuple[RenderedField, ...] = ()  # credentials that keep their value, here or in one of `secrets`
     lost: tuple[RenderedField, ...] = ()  # credentials that change once
+    dropped: tuple[RenderedField, ...] = ()  # generated keys that nothing reads, and that go
     certificates: tuple[CopiedCertificate, ...] = ()
     refused: tuple[RenderedField, ...] = ()  # immutable fields that the fix sets
 
@@ -118,11 +128,10 @@ class ValuesFix:
     values: Mapping[str, Any]  # the settings as a values file; a list that holds one is there whole
     stops: frozenset[str]  # ids of the release's findings that are gone
     leaves: tuple[Finding, ...] = ()  # what the proof still found
-    unchecked: tuple[str, ...] = ()  # what the proof could not find out
+    unchecked: tuple[Gap, ...] = ()  # what the proof could not find out
     controllers: tuple[Controller, ...] = ()
-    issued: frozenset[str] = frozenset()  # names of the Secrets that they will make
     formalities: tuple[Formality, ...] = ()
-    lasting_jobs: tuple[str, ...] = ()  # as Kind/name: they had a new name each time, and now keep one
+    additions: tuple[str, ...] = ()  # the objects, variables and files that it adds, in words
     carry_over: CarryOver = CarryOver()
     alternatives: tuple[ValuesFix, ...] = ()
     rehearsal: Rehearsal | None = None

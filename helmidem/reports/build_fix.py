@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
-from helmidem.model import Finding, Fix, NeededSecret
+from helmidem.model.findings import Finding
+from helmidem.model.fix import Fix, NeededSecret
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import setting_name
+from helmidem.model.setting_path import setting_name
 from helmidem.model.values_fix import Controller, Setting, ValuesFix
 from helmidem.reports.carry_over import KUBECTL, carry_over_commands
 from helmidem.reports.cautions import cautions
+from helmidem.reports.gap_words import gap_in_words
 
 _CONTROLLERS = {
     Controller.CERT_MANAGER: "cert-manager",
@@ -24,7 +26,7 @@ def fix_of(outcome: Outcome, kubectl: str | None = None) -> Fix | None:
 def _fix(found: ValuesFix, outcome: Outcome, kubectl: str | None) -> Fix:
     remaining = _remaining(found, outcome)
     gaps = dict.fromkeys([*outcome.release.unresolved, *outcome.unchecked, *found.unchecked])
-    leaves = [*map(_in_words, remaining), *(f"whatever was not checked: {gap}" for gap in gaps)]
+    leaves = [*map(_in_words, remaining), *(f"whatever was not checked: {gap_in_words(gap)}" for gap in gaps)]
     secrets = (secret for secret in found.carry_over.secrets if secret.kind == "Secret")
     return Fix(
         complete=not leaves,

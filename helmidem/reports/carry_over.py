@@ -10,12 +10,11 @@ from collections.abc import Iterator, Sequence
 from textwrap import indent
 
 from helmidem.manifests import pointers
-from helmidem.manifests.describe import is_base64_field
-from helmidem.model.remedy import setting_name
+from helmidem.manifests.secrets import is_base64_field
+from helmidem.model.setting_path import setting_name
 from helmidem.model.values_fix import CarryOver, CurrentValue, RenderedField, RequiredSecret, StoredKey
 
 KUBECTL = "kubectl"
-_TYPES = {"kubernetes.io/tls": {"tls.crt", "tls.key"}, "kubernetes.io/dockerconfigjson": {".dockerconfigjson"}}
 # With these, neither Helm nor Argo CD deletes an object that the chart no longer renders.
 _OUTLIVE_THE_CHART = (
     "helm.sh/resource-policy=keep",
@@ -25,21 +24,25 @@ _OUTLIVE_THE_CHART = (
 
 
 def carry_over_commands(carry_over: CarryOver, kubectl: str = KUBECTL) -> Iterator[str]:
-    """Commands that each stand by themselves, and comments. `kubectl` is shell text, with any flags that aim it."""
-    copy = Copy(carry_over.secrets, kubectl)
+    """List commands that each run by themselves, and comments. `kubectl` is shell text, and may hold flags."""
+    copy = CopyCommands(carry_over.secrets, kubectl)
     if copy.secrets:
-        making = (line for secret in copy.secrets for line in copy.making(secret))
-        yield subshell([*copy.reading(), *making])
-    yield from (printing(current, kubectl) for current in carry_over.values)
+        making = (line for secret in copy.secrets for line in copy.ensure(secret))
+        yield subshell([*copy.read_keys(), *making])
+    yield from (print_command(current, kubectl) for current in carry_over.values)
     yield from map(comment, losses(carry_over))
 
 
 def losses(carry_over: CarryOver) -> list[str]:
     places = (f"{lost.kind}/{lost.name} {lost.pointer}" for lost in carry_over.lost)
-    return [f"{place} cannot be carried over, and changes once" for place in places]
+    dropped = (f"{unread.kind}/{unread.name} {unread.pointer}" for unread in carry_over.dropped)
+    return [
+        *(f"{place} cannot be carried over, and changes once" for place in places),
+        *(f"{place} goes away; no object of the release reads it" for place in dropped),
+    ]
 
 
-class Copy:
+class CopyCommands:
     """The lines that copy keys of the chart's own Secrets into those that a fix needs."""
 
     def __init__(self, secrets: Sequence[RequiredSecret], kubectl: str) -> None:
@@ -49,8 +52,8 @@ class Copy:
         filled = dict.fromkeys(source for source in sources if source and not source.is_empty)
         self._variables = {source: f"v{number}" for number, source in enumerate(filled, 1)}
 
-    def reading(self) -> Iterator[str]:
-        """Each value goes into a variable as base64, which no shell alters."""
+    def read_keys(self) -> Iterator[str]:
+        """Read each value into a variable as base64, which no shell alters."""
         get = f'{self._kubectl} get "$1" -n "$2" -o "jsonpath={{.data.$3}}"'
         or_stop = '| grep . || stop "$1 in $2 has no $3"'
         yield 'stop() { echo "stopped: $*" >&2; exit 1; }'
@@ -66,25 +69,25 @@ class Copy:
                 reason = f"the release has no {key} to copy into {secret.name}; set {variable} to its value"
                 yield f'[ -n "${{{variable}-}}" ] || stop {shlex.quote(reason)}'
 
-    def making(self, secret: RequiredSecret) -> Iterator[str]:
-        """One that is there already is left as it is, and must hold the same values."""
+    def ensure(self, secret: RequiredSecret) -> Iterator[str]:
+        """Make the Secret. One that is there already is left as it is, and must hold the same values."""
         if secret.is_adopted:
             annotate = shlex.join(["annotate", "secret", secret.name, "-n", secret.namespace])
             yield f"{self._kubectl} {annotate} \\\n  {shlex.join(_OUTLIVE_THE_CHART)} || exit"
             return
-        yield f"{exists(secret, self._kubectl)} ||\n  {self.creating(secret)} || exit"
+        yield f"{exists_command(secret, self._kubectl)} ||\n  {self.create(secret)} || exit"
         for key, source in secret.keys.items():
             if source in self._variables:
                 copied = _read(StoredKey(secret.kind, secret.name, secret.namespace, key))
                 reason = shlex.quote(f"{secret.name} already holds another {key}")
                 yield f'[ "$({copied})" = "${self._variables[source]}" ] || stop {reason}'
 
-    def creating(self, secret: RequiredSecret) -> str:
-        """No value is an argument, which other users of the machine could see."""
+    def create(self, secret: RequiredSecret) -> str:
+        """Build the `kubectl create`. No value is an argument, which other users of the machine could see."""
         kind = ["secret", "generic"] if secret.kind == "Secret" else ["configmap"]
         parts = [f"{self._kubectl} {shlex.join(['create', *kind, secret.name, '-n', secret.namespace])}"]
-        if secret.kind == "Secret":
-            parts += [f"--type={name}" for name, keys in _TYPES.items() if keys <= secret.keys.keys()][:1]
+        if secret.secret_type:
+            parts.append(f"--type={secret.secret_type}")
         for key, source in secret.keys.items():
             from_file = shlex.quote(f"--from-file={key}=")
             if source is None:
@@ -101,7 +104,7 @@ def variable_for(secret: RequiredSecret, key: str) -> str:
     return re.sub(r"[^A-Z0-9]", "_", f"new_{secret.name}_{key}".upper())
 
 
-def exists(secret: RequiredSecret, kubectl: str) -> str:
+def exists_command(secret: RequiredSecret, kubectl: str) -> str:
     return f"{kubectl} {shlex.join(['get', secret.kind.lower(), secret.name, '-n', secret.namespace])} >/dev/null 2>&1"
 
 
@@ -110,7 +113,7 @@ def _read(source: StoredKey) -> str:
     return shlex.join([function, f"{source.kind.lower()}/{source.name}", source.namespace, _escaped(source.key)])
 
 
-def printing(current: CurrentValue, kubectl: str) -> str:
+def print_command(current: CurrentValue, kubectl: str) -> str:
     """A command that prints the value and nothing else, or fails."""
     source, name = current.source, setting_name(current.setting)
     kind = source.kind.lower()
@@ -133,7 +136,7 @@ def _escaped(key: str) -> str:
 
 
 def subshell(lines: Sequence[str]) -> str:
-    """So that `exit` does not end the user's own shell, and no value stays in it."""
+    """Wrap the lines so that `exit` does not end the user's own shell, and no value stays in it."""
     return "(\n" + indent("\n".join(lines), "  ") + "\n)"
 
 

@@ -3,20 +3,20 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
-from textwrap import indent
 
-from helmidem import values
-from helmidem.model import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Finding, Release, ReleaseReport
 from helmidem.model.coverage import UnreachedCall, values_flag
-from helmidem.model.findings import ReachedWith
-from helmidem.reports import fix_words, phrases
-from helmidem.wording import counted, some_of
+from helmidem.model.findings import Finding, ReachedWith
+from helmidem.model.release import DEFAULT_NAMESPACE, DEFAULT_RELEASE, Release
+from helmidem.model.report import ReleaseReport
+from helmidem.reports import phrases
+from helmidem.support import values
+from helmidem.support.wording import counted, some_of
 
 _SETTINGS_SHOWN = 8
 
 
 def settings_in_brief(reached_with: ReachedWith) -> str:
-    """As in "tls.enabled=true, the API route.openshift.io/v1"."""
+    """The settings in one line, as in "tls.enabled=true, the API route.openshift.io/v1"."""
     settings = [values_flag(path, value).argument for path, value in values.leaves(reached_with.values)]
     return some_of([*settings, *(f"the API {name}" for name in reached_with.api_versions)], _SETTINGS_SHOWN)
 
@@ -26,14 +26,14 @@ def given_values(release: Release) -> str:
 
 
 def how_to_see(finding: Finding, release: Release) -> Iterator[str]:
-    """Nothing for a finding that the user's own values show."""
+    """The lines that say which values bring a finding about, unless the user's own values do."""
     if finding.reached_with:
         yield f"only with {settings_in_brief(finding.reached_with)}"
         yield f"to see it again: {command(finding.reached_with, release)}"
 
 
 def command(reached_with: ReachedWith, release: Release) -> str:
-    """The user's own `--set` flags may hold secrets, so it only calls for them."""
+    """The command that shows a finding. It does not repeat the user's `--set` flags, which may hold secrets."""
     flags = [values_flag(path, value) for path, value in values.leaves(reached_with.values)]
     added = [word for flag in flags for word in (flag.flag, flag.argument)]
     added += [word for name in reached_with.api_versions for word in ("--api-versions", name)]
@@ -63,31 +63,14 @@ def command(reached_with: ReachedWith, release: Release) -> str:
     return shlex.join([*words, *added]) + reminder
 
 
-def fix_lines(report: ReleaseReport) -> Iterator[str]:
-    """The fix of each feature that has one."""
-    for feature in report.features:
-        if feature.fix:
-            reached_with = feature.findings[0].reached_with
-            name = settings_in_brief(reached_with) if reached_with else given_values(report.release)
-            yield f"\nWith {name}, these values {effect_of_fix(feature)}:\n"
-            yield indent(fix_words.values_to_paste(feature), "  ")
-            yield from (f"  {line}" for line in fix_words.about_fix(feature.fix))
-
-
-def effect_of_fix(feature: ReleaseReport) -> str:
-    extent = "it" if feature.fix and feature.fix.complete else "part of it"
-    kept = " and keep the feature on" if feature.findings[0].reached_with else ""
-    return f"stop {extent}{kept} (proven by rendering)"
-
-
 def coverage_lines(report: ReleaseReport) -> Iterator[str]:
-    """Nothing for a release that was not explored."""
+    """The lines on which calls exploring reached. A release that was not explored has none."""
     if not (coverage := report.coverage):
         return
     if not coverage.calls:
-        yield "explored: it has no volatile call"
+        yield "explored: it has no random or time-based call"
         return
-    yield f"explored: {coverage.reached} of {counted(coverage.calls, 'volatile call')} reached"
+    yield f"explored: {coverage.reached} of {counted(coverage.calls, 'random or time-based call')} reached"
     by_reason = defaultdict(list)
     for call in coverage.unreached:
         by_reason[call.reason].append(call)

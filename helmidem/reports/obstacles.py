@@ -4,25 +4,27 @@ import shlex
 from collections.abc import Sequence
 from typing import assert_never
 
-from helmidem.model import Finding, Release
 from helmidem.model.edits import (
     NoPatch,
     NothingHelps,
     NotProven,
-    NoValuesFile,
     Overridden,
     Refused,
     RehearsalFailed,
     ReleaseEdit,
-    Shared,
+    SharedPlace,
+    Unnamed,
     Unsupplied,
     open_findings,
 )
+from helmidem.model.findings import Finding
 from helmidem.model.outcome import Outcome
-from helmidem.model.remedy import setting_name
+from helmidem.model.release import Release
+from helmidem.model.setting_path import setting_name
 from helmidem.model.values_fix import Role, Setting
 from helmidem.reports.build import release_report_of
-from helmidem.wording import some_of
+from helmidem.reports.fix_words import miss_in_brief
+from helmidem.support.wording import some_of
 
 
 def reason_for(edit: ReleaseEdit) -> str:
@@ -31,16 +33,16 @@ def reason_for(edit: ReleaseEdit) -> str:
     match obstacle:
         case NothingHelps():
             left = findings_in_brief(open_findings(edit.outcome))
-            return f"no value was found that stops {left}; `helmidem check` says more, and --templates edits the chart"
+            nearest = "".join(f" ({miss_in_brief(miss)})" for miss in edit.outcome.remedy.unproven[:1])
+            what_next = "`helmidem check` says more, and --templates edits the chart"
+            return f"no value was found that stops {left}{nearest}; {what_next}"
         case NoPatch():
             return f"no change to the chart is known for {findings_in_brief(open_findings(edit.outcome))}"
-        case NoValuesFile():
-            return (
-                "it has no values file. Name yours with -f FILE (it may be empty), or edit the chart with --templates"
-            )
         case Refused():
             return obstacle.reason
-        case Shared():
+        case Unnamed():
+            return "the Secrets to keep are named after the release; pass --release NAME, and -n NAMESPACE"
+        case SharedPlace():
             readers = some_of([_short_title(release) for release in obstacle.releases])
             return f"{obstacle.file} is shared by {readers}. The edit belongs {_own_place(edit.release)}"
         case Unsupplied():
@@ -49,7 +51,7 @@ def reason_for(edit: ReleaseEdit) -> str:
             names = some_of([setting_name(path) for path in obstacle.paths])
             return f"a --set, a parameter or a patch outranks {obstacle.file} for {names}; make the edit there"
         case NotProven():
-            return f"the edit did not hold on a copy of the files: {_disproof(obstacle.outcome)}"
+            return f"the edit did not hold on a copy of the files: {obstacle.reason or _disproof(obstacle.outcome)}"
         case RehearsalFailed():
             return "its rehearsal failed"
     assert_never(obstacle)
@@ -58,9 +60,11 @@ def reason_for(edit: ReleaseEdit) -> str:
 def _own_place(release: Release) -> str:
     if not release.origin:
         return "in a values file for this release alone, passed last with -f"
+    if release.origin.own_place:
+        return release.origin.own_place
     if release.variant:
         return f"in a patch or a values file of {release.variant} alone"
-    keys = ".".join(release.origin.values_at)
+    keys = ".".join(release.inline_values_at)
     return f"in {release.origin.file}" + (f", under {keys}" if keys else "") + ", for this release alone"
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from helmidem.manifests.render import Resource
-from helmidem.model import Release
 from helmidem.model.fix import Rehearsal
-from helmidem.model.remedy import SettingPath, setting_name
-from helmidem.wording import counted, joined, some_of
+from helmidem.model.release import Release
+from helmidem.model.setting_path import SettingPath, setting_name
+from helmidem.support.wording import counted, joined, some_of
 
 INSTALL = "install the release as it is"
 SCRIPT = "run the carry-over script"
@@ -15,11 +15,12 @@ UPGRADE = "upgrade with the fix"
 CREDENTIALS = "each credential kept its value"
 UPGRADE_AGAIN = "upgrade again"
 NOTHING_WRITTEN = "the last upgrade wrote nothing"
+NEW_IMAGE = "upgrade to a new image"
 LEFT_OUT = "left out"
 
 
 @dataclass
-class Gaps:
+class LeftOut:
     """How the throwaway server differed from a real cluster."""
 
     kubernetes: str
@@ -37,7 +38,7 @@ class Gaps:
                 self.webhooks.append(resource.name)
 
 
-def left_out(gaps: Gaps, release: Release) -> str:
+def left_out(gaps: LeftOut, release: Release) -> str:
     parts = [f"no pod ran on this Kubernetes {gaps.kubernetes}"]
     if gaps.jobs:
         parts.append(f"marked as done: {_some(gaps.jobs)}")
@@ -61,6 +62,11 @@ def left_out(gaps: Gaps, release: Release) -> str:
 def credentials(kept: Sequence[str], salted: Sequence[str]) -> str:
     detail = counted(len(kept), "credential") if kept else "there is none to keep"
     return f"{detail}; hashed with a new salt: {joined(salted)}" if salted else detail
+
+
+def new_images(count: int, deleted: Sequence[str]) -> str:
+    detail = counted(count, "image") if count else "no image could be changed"
+    return f"{detail}; deleted first, as it must be without the fix too: {_some(deleted)}" if deleted else detail
 
 
 def written(labels: Sequence[str]) -> str:

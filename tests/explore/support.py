@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tests.engine.support import made, objects, template
-from tests.support.run import manifest
+from tests.checks.render.support import made, objects, template
+from tests.harness.run import manifest
 
 CHARTS = Path(__file__).parent / "charts"
 DRAW = "{{ randAlphaNum 12 }}"

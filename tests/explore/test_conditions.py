@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.engine.support import examined
+from tests.checks.render.support import examined
 from tests.explore.support import CHARTS, DRAW, behind, explored, moving_with, reaching
-from tests.support.run import manifest
+from tests.harness.run import manifest
 
 HELPERS = """
 {{- define "app.makesCert" -}}

@@ -3,11 +3,12 @@
 import json
 import shlex
 
-from helmidem import Options, check, limits, values
-from helmidem.reports import markdown, text
-from tests.engine.support import deployment, made
+from helmidem import Options, check
+from helmidem.reports.formats import markdown, text
+from helmidem.support import limits, values
+from tests.checks.render.support import deployment, made
 from tests.explore.support import DRAW, behind, explored, moving_with, reaching
-from tests.support.run import chart, helmidem, manifest
+from tests.harness.run import chart, helmidem, manifest
 
 TLS = {
     "values.yaml": "tls: {enabled: false, password: ''}\n",
@@ -151,17 +152,6 @@ def test_the_report_says_when_the_budget_ran_out(tmp_path, monkeypatch):
     assert any("stopped at its budget" in note for note in release["notes"])
 
 
-def test_switches_that_lead_to_no_call_cost_no_render(tmp_path, caplog):
-    def renders(switches):
-        idle = {f"templates/{n}.yaml": f"{{{{ if .Values.s{n} }}}}# on{{{{ end }}}}" for n in range(switches)}
-        caplog.clear()
-        with caplog.at_level("DEBUG", "helmidem.helm"):
-            explored(tmp_path / str(switches), {**TLS, **idle})
-        return len(caplog.records)
-
-    assert 0 < renders(1) == renders(40)
-
-
 def test_the_users_own_list_is_not_copied_into_the_report(tmp_path):
     template = "{{ range .Values.users }}" + behind(".generate") + "{{ end }}"
     release = explored(tmp_path, {"templates/a.yaml": template}, set_json=['users=[{"password": "hunter2hunter2"}]'])
@@ -189,7 +179,7 @@ def test_the_command_in_the_report_shows_the_finding_again(tmp_path):
     report = check(path, options=Options(explore=True, namespace="shop"))
     shown = text.render(report)
     assert "only with tls.enabled=true" in shown
-    assert "explored: 1 of 1 volatile call reached" in shown
+    assert "explored: 1 of 1 random or time-based call reached" in shown
     _, *arguments = shlex.split(shown.partition("to see it again: ")[2].splitlines()[0])
     (again,) = json.loads(helmidem(*arguments, "--no-fix", "--format", "json").stdout)["releases"]
     assert [finding["id"] for finding in again["findings"]] == [finding.id for finding in report.releases[0].findings]

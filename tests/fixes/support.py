@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from helmidem import Options, check, values
-from tests.support.run import chart
+from helmidem import Options, check
+from helmidem.support import values
+from tests.harness.run import chart
 
 ADVICE = Path(__file__).with_name("advice")
 

@@ -9,7 +9,7 @@ import yaml
 from helmidem import check
 from helmidem.reports.fix_words import values_to_paste
 from tests.fixes.support import ADVICE, complete, report_on, searched
-from tests.support.run import helmidem, manifest
+from tests.harness.run import helmidem, manifest
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_a_list_comes_whole_with_its_placeholder_marked():
     pasted = values_to_paste(report)
     assert yaml.safe_load(pasted) == report.fix.values
     assert report.fix.values["users"][0]["name"] == "reporting"
-    assert pasted.endswith("  # yours: 16 letters and digits\n")
+    assert pasted.endswith("  # replace with your own: 16 letters and digits\n")
 
 
 def test_a_trimmed_certificate_is_carried_over_and_its_end_is_told():
@@ -84,7 +84,7 @@ def test_the_mark_says_what_to_write(drawn, placeholder, mark, tmp_path):
     two = "{{ define `two` }}{{ range $i := until 2 }}{{ if $i }},{{ end }}{{ randAlphaNum 10 }}{{ end }}{{ end }}"
     template = manifest("Secret", "a", it=f'"{{{{ .Values.id | default ({drawn}) }}}}"')
     pasted = values_to_paste(searched(tmp_path, "id: null", template, {"templates/_two.tpl": two}))
-    assert f"id: {placeholder}" in pasted and pasted.endswith(f"# yours: {mark}\n")
+    assert f"id: {placeholder}" in pasted and pasted.endswith(f"# replace with your own: {mark}\n")
 
 
 def test_two_values_that_were_one_text_must_stay_the_same(tmp_path):
@@ -115,7 +115,7 @@ def test_two_releases_get_secrets_of_their_own_and_values_in_a_string_stay_one(t
 
 
 def test_beside_an_ignored_finding_the_fix_is_complete_and_the_rule_is_for_that_finding_alone():
-    printed = helmidem("check", ADVICE / "ignore-beside-a-fix").stdout
+    printed = helmidem("check", ADVICE / "ignore-beside-a-fix", "--details").stdout
     values, _, rules = printed.partition("what is ignored here stays out of sync")
-    assert "These values stop all that is not ignored" in values
+    assert "These values fix all that is not ignored" in values
     assert "kind: ConfigMap" in rules and "kind: Secret" not in rules

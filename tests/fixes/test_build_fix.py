@@ -4,8 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from helmidem.model import Finding, Release
+from helmidem.model.findings import Finding
+from helmidem.model.gap import Gap
 from helmidem.model.outcome import Outcome
+from helmidem.model.release import Release
 from helmidem.model.remedy import Remedy
 from helmidem.model.values_fix import CarryOver, CurrentValue, RenderedField, Role, Setting, StoredKey, ValuesFix
 from helmidem.reports.build_fix import fix_of
@@ -35,9 +37,9 @@ def outcome(fix=FIX, **facts):
         (outcome(replace(FIX, leaves=(OTHER,))), False, ("other",)),
         (outcome(findings=(STOPPED, OTHER)), False, ("other",)),
         (outcome(replace(FIX, leaves=(OTHER,)), findings=(STOPPED, replace(OTHER, ignored="why"))), True, ()),
-        (outcome(unchecked=("the subcharts",)), False, ()),
-        (outcome(replace(FIX, unchecked=("an upgrade",))), False, ()),
-        (outcome(release=replace(RELEASE, unresolved=("a values file",))), False, ()),
+        (outcome(unchecked=(Gap("cluster", "subcharts"),)), False, ()),
+        (outcome(replace(FIX, unchecked=(Gap("untraced-calls"),))), False, ()),
+        (outcome(release=replace(RELEASE, unresolved=(Gap("unread-values"),))), False, ()),
     ],
     ids=["all-stopped", "left", "found-later", "ignored", "unchecked", "unchecked-in-the-proof", "unresolved"],
 )

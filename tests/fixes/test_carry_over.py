@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from helmidem.model import Release
+from helmidem.model.release import Release
 from helmidem.model.values_fix import CarryOver, CurrentValue, RequiredSecret, StoredKey, ValuesFix
 from helmidem.reports.carry_over import carry_over_commands, variable_for
 from helmidem.reports.carry_over_script import carry_over_script
 from tests.fixes.support import ADVICE, report_on
-from tests.support.programs import program
+from tests.harness.programs import program
 
 HELD = {"pass.word": b"\xff\x00 $(not) 'run'\n\n", "user": b"admin"}
 

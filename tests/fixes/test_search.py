@@ -4,12 +4,12 @@ import logging
 
 import pytest
 
-from helmidem.charts.tree import Chart
-from helmidem.fixes.influences import named_by
-from helmidem.model import Release
-from helmidem.templates.template_set import TemplateSet
+from helmidem.chart.templates.template_set import TemplateSet
+from helmidem.chart.tree import Chart
+from helmidem.fixes.values.influences import named_by
+from helmidem.model.release import Release
 from tests.fixes.support import complete, pod, searched, unless
-from tests.support.run import manifest
+from tests.harness.run import manifest
 
 DRAWN = manifest("Secret", "db", password="{{ randAlpha 9 }}")
 CERTIFICATE = "apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata: {name: c}\nspec: {secretName: db}\n"
@@ -194,7 +194,7 @@ def test_the_log_has_each_rejected_fix_with_its_reason_and_no_secret(tmp_path, c
     text = refusal + unless("(or .Values.own .Values.quiet)", DRAWN)
     with caplog.at_level(logging.DEBUG, "helmidem.fixes"):
         searched(tmp_path, "own: false\nquiet: false", text, set=["adminPassword=hunter2-of-mine"])
-    assert "rejected quiet=True: it drops a Secret, and nothing takes its place: Secret/db" in caplog.text
+    assert "rejected quiet=True: Secret/db would lose the key password, and nothing would take its place" in caplog.text
     assert "not beside <hidden>" in caplog.text
     assert "hunter2" not in caplog.text
 

@@ -1,3 +1,3 @@
-from tests.support.releases import site
+from tests.harness.releases import site
 
 __all__ = ["site"]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.apiserver import Cluster, free_port
-from tests.support.run import helmidem, manifest
+from tests.harness.apiserver import Cluster, free_port
+from tests.harness.run import helmidem, manifest
 
 STEADY = {"templates/settings.yaml": manifest("ConfigMap", "settings", mode="fast")}
 
@@ -24,7 +24,7 @@ def test_no_cluster(site):
 def test_a_cluster_that_does_not_answer(site):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         stuck = Cluster(site.folder, f"https://127.0.0.1:{silent.getsockname()[1]}")
-        assert refused(helmidem("live", "web", "--kubeconfig", stuck.kubeconfig(), "--timeout=4"), "no answer in 4 s")
+        assert refused(helmidem("live", "web", "--kubeconfig", stuck.kubeconfig(), "--timeout=2"), "no answer in 2 s")
 
 
 @pytest.mark.parametrize(
@@ -63,12 +63,3 @@ def test_helms_variables_and_the_contexts_namespace(site):
     for variables in ({"HELM_KUBECONTEXT": "other"}, {"HELM_NAMESPACE": site.namespace, "HELM_KUBETOKEN": "admin"}):
         done = helmidem("live", "web", env={"KUBECONFIG": str(site.folder / "config"), **variables})
         assert done.returncode == 0 and f"{site.namespace}/web" in done.stdout, done.stderr
-
-
-def test_a_format_for_ci_and_a_file(site):
-    site.deploy(site.chart({"templates/id.yaml": manifest("ConfigMap", "id", id="{{ uuidv4 }}")}), times=2)
-    done = site.run("web", "--no-fix", "--format=sarif", "-o", site.folder / "report")
-    (run,) = json.loads((site.folder / "report").read_text())["runs"]
-    assert (done.returncode, done.stdout) == (1, "")
-    assert {result["ruleId"] for result in run["results"]} == {"revision-churn", "random-value"}
-    assert "chart.tgz" not in json.dumps(run)

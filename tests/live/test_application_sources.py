@@ -4,15 +4,17 @@ import subprocess
 
 import pytest
 
-from helmidem import values
-from helmidem.cluster.access.connection import Access
-from helmidem.cluster.access.kubectl import connect
-from helmidem.cluster.argocd.application import Application
-from helmidem.cluster.argocd.sources import releases_of
-from helmidem.errors import HelmidemError
-from helmidem.model import Options, Remote
-from helmidem.session import open_session
-from tests.support.run import write
+from helmidem.chart.session import open_session
+from helmidem.live.access.connection import ConnectionFlags
+from helmidem.live.access.kubectl import connect
+from helmidem.live.argocd.application import Application
+from helmidem.live.argocd.sources import releases_of
+from helmidem.model.options import Options
+from helmidem.model.release import Remote
+from helmidem.reports.gap_words import gap_in_words
+from helmidem.support import values
+from helmidem.support.errors import HelmidemError
+from tests.harness.run import write
 
 GIT = "https://git.example/team/deploy.git"
 FROM_A_REPOSITORY = {"repoURL": "https://charts.example", "chart": "web", "targetRevision": "1.*"}
@@ -34,7 +36,7 @@ def read(site, monkeypatch):
         }
         return releases_of(Application(body), chart, kubectl, session)
 
-    with connect(Access(site.cluster.kubeconfig()), Options()) as kubectl, open_session(Options()) as session:
+    with connect(ConnectionFlags(site.cluster.kubeconfig()), Options()) as kubectl, open_session(Options()) as session:
         yield releases
 
 
@@ -43,7 +45,7 @@ def test_a_range_is_the_version_that_argo_cd_picked_and_values_in_git_need_its_c
     write(site.folder, {"web.yaml": "mode: fast\n"})
     (release,) = read(sources, ["1.4.2", "abc"])
     assert release.remote == Remote("web", "https://charts.example", "1.4.2") and release.namespace == "shop"
-    assert release.values == () and "never cloned" in release.unresolved[0]
+    assert release.values == () and "never cloned" in gap_in_words(release.unresolved[0])
     for command in ("init -q", "remote add origin git@git.example:team/deploy"):
         subprocess.run(["git", *command.split()], check=True)
     (release,) = read(sources, ["1.4.2", "abc"])

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.argocd import Application
-from tests.support.programs import program
-from tests.support.releases import WEB, details, rules
-from tests.support.run import chart, manifest
+from tests.harness.argocd import Application
+from tests.harness.programs import program
+from tests.harness.releases import WEB, details, rules
+from tests.harness.run import chart, manifest
 
 DEPLOYMENT = WEB["templates/deployment.yaml"].replace('imagePullPolicy: ""', "").replace("timeoutSeconds: 0", "")
 PLAIN = {"values.yaml": WEB["values.yaml"], "templates/deployment.yaml": DEPLOYMENT}
@@ -120,13 +120,13 @@ def test_without_the_chart_the_cluster_still_tells_whose_doing_it_is(fleet, surv
     for case, cause in causes.items():
         assert list(listed(survey[case])) == fleet.seen[f"live-{case}"].out_of_sync
         assert all(detail.startswith(cause) for detail in listed(survey[case]).values())
-        assert any("skipped the chart" in note and "--chart" in note for note in survey[case]["notes"])
+        assert "--chart" in survey[case]["error"]
     assert listed(survey["writer-ssa"]) == {"Deployment/web": "cause not found"}
 
 
 def test_a_synced_application_is_stable_only_with_its_chart(fleet, survey):
     assert (survey["steady"]["status"], survey["steady"]["verdicts"]) == ("error", {})
-    assert survey["steady"]["error_accepted"]
+    assert not survey["steady"].get("error_accepted")
     assert "--chart" in fleet.live("steady", "-n", "argocd", status=2)["error"]
     release = fleet.with_chart("steady", "-n", "live-steady", status=0)
     assert (release["status"], release["verdicts"]) == ("stable", {"argocd": "stable"})
@@ -166,7 +166,22 @@ def test_another_cluster_is_not_taken_for_this_one(fleet):
     app["metadata"] = {"name": "live-far", "namespace": "live-writer"}  # where this Argo CD does not look
     app["spec"]["destination"]["name"] = "far"
     fleet.argocd.apply(app)
-    release = fleet.live("far", status=1)
-    assert any("--destination-context" in note for note in release["notes"])
+    release = fleet.live("far", status=2)
+    assert "--destination-context" in release["error"]
     assert listed(release) == {"Deployment/web": "cause not found"}
-    assert rules(fleet.live("far", "--destination-context=local", status=1)) == ["out-of-sync", "field-conflict"]
+    assert rules(fleet.live("far", "--destination-context=local", status=2)) == ["out-of-sync", "field-conflict"]
+
+
+def test_an_object_that_does_not_exist_yet_is_not_blamed(fleet):
+    (app,) = (app for app in fleet.argocd.objects("applications", "argocd") if app["metadata"]["name"] == "live-server")
+    app["metadata"] = {"name": "live-waiting", "namespace": "live-server"}  # where this Argo CD does not look
+    app["spec"]["destination"]["namespace"] = app["status"]["resources"][0]["namespace"] = "default"
+    hook = {"group": "batch", "version": "v1", "kind": "Job", "namespace": "default", "name": "prepare"}
+    app["status"]["operationState"]["phase"] = "Running"
+    app["status"]["operationState"]["syncResult"]["resources"] = [
+        hook | {"hookType": "PreSync", "hookPhase": "Running"}
+    ]
+    fleet.argocd.apply(app)
+    release = fleet.live("waiting", "--chart", fleet.apps["server"].chart, "--destination-context=local", status=1)
+    assert rules(release) == ["unknown-field"]
+    assert "does not exist yet: the sync waits for Job/prepare: Deployment/web" in release["notes"][0]

@@ -3,9 +3,9 @@ import json
 import re
 import subprocess
 
-from tests.support.programs import CHARTS
-from tests.support.releases import KEPT_PASSWORD, WEB, details, rules
-from tests.support.run import helmidem, manifest
+from tests.harness.programs import CHARTS
+from tests.harness.releases import KEPT_PASSWORD, WEB, details, rules
+from tests.harness.run import helmidem, manifest
 
 RANDOM = {
     "values.yaml": 'password: ""\n',
@@ -19,18 +19,13 @@ def keep_only_the_deployed_revision(site):
 
 
 def test_a_healthy_release_has_no_finding(site, helm):
-    site.deploy(site.chart(WEB | KEPT_PASSWORD), times=3)
+    site.deploy(site.chart(WEB | KEPT_PASSWORD), times=2)
     release = site.live("web", status=0)
     assert (release["status"], release["findings"], release["fix"]) == ("stable", [], None)
     assert release["verdicts"] == {"helm": "stable"}
     assert not [note for note in release["notes"] if "skipped" in note or "differs" in note]
     assert any("operator-sdk" in note for note in release["notes"])
-
-
-def test_another_deployer_can_be_asked_about(site):
-    site.deploy(site.chart(KEPT_PASSWORD))
-    release = site.live("web", "--deployer=operator-sdk", "--no-fix", status=1)
-    assert rules(release) == ["random-value"]
+    assert "random-value" in rules(site.live("web", "--deployer=operator-sdk", "--no-fix", status=1))
 
 
 def test_churn_is_counted_traced_and_fixed(site, helm):
@@ -55,8 +50,17 @@ def test_churn_is_counted_traced_and_fixed(site, helm):
     assert site.live("web", status=0)["findings"] == []
 
 
-def test_one_revision_with_a_high_number_is_diagnosed(site):
-    site.deploy(site.chart(KEPT_PASSWORD), times=10)
+def test_an_operators_records_point_to_operator_sdk_and_so_does_one_revision_with_a_high_number(site):
+    chart = site.chart(KEPT_PASSWORD)
+    site.deploy(chart, times=6)
+    owner = {"apiVersion": "example.com/v1", "kind": "WebConfig", "name": "web", "uid": "1", "controller": True}
+    owned = json.dumps({"metadata": {"ownerReferences": [owner]}})
+    site.kubectl("patch", "secret", "sh.helm.release.v1.web.v6", "--patch", owned)
+    release = site.live("web", "--no-fix", status=1)
+    assert rules(release) == ["revision-churn", "random-value"]
+    assert "made for WebConfig/web" in release["findings"][0]["consequences"][-1]
+
+    site.deploy(chart, times=4)
     keep_only_the_deployed_revision(site)
     release = site.live("web", "--no-fix", status=1)
     assert rules(release) == ["revision-churn", "random-value"]
@@ -72,16 +76,6 @@ def test_needless_upgrades_of_a_steady_chart_are_a_warning_until_the_history_is_
     keep_only_the_deployed_revision(site)
     release = site.live("web", status=0)
     assert release["findings"] == [] and "--watch" in release["notes"][0]
-
-
-def test_an_operators_own_records_point_to_operator_sdk(site):
-    site.deploy(site.chart(KEPT_PASSWORD), times=6)
-    owner = {"apiVersion": "example.com/v1", "kind": "WebConfig", "name": "web", "uid": "1", "controller": True}
-    owned = json.dumps({"metadata": {"ownerReferences": [owner]}})
-    site.kubectl("patch", "secret", "sh.helm.release.v1.web.v6", "--patch", owned)
-    release = site.live("web", "--no-fix", status=1)
-    assert rules(release) == ["revision-churn", "random-value"]
-    assert "made for WebConfig/web" in release["findings"][0]["consequences"][-1]
 
 
 def test_what_changed_on_the_first_upgrade_alone_has_settled(site):
@@ -109,7 +103,7 @@ def test_real_upgrades_outrank_a_render_that_cannot_look_up(site):
 def test_subcharts_come_from_the_flag(site):
     chart = CHARTS / "subchart-password"
     site.deploy(chart, times=3)
-    without = site.live("web", status=1)
+    without = site.live("web", status=2)
     assert rules(without) == ["revision-churn"] and without["fix"] is None
     assert "--chart" in without["findings"][0]["advice"][0]
     _, cause = site.live("web", "--chart", chart, "--no-fix", status=1)["findings"]
@@ -118,16 +112,20 @@ def test_subcharts_come_from_the_flag(site):
     assert wrong.returncode == 2 and "made from subchart-password-0.1.0" in wrong.stderr
 
 
-def test_releases_in_config_maps(site, monkeypatch):
+def test_releases_in_config_maps_and_a_format_for_ci(site, monkeypatch):
     monkeypatch.setenv("HELM_DRIVER", "configmap")
     site.deploy(site.chart(RANDOM), times=2)
-    assert rules(site.live("web", "--no-fix", status=1)) == ["revision-churn", "random-value"]
+    done = site.run("web", "--no-fix", "--format=sarif", "-o", site.folder / "report")
+    (run,) = json.loads((site.folder / "report").read_text())["runs"]
+    assert (done.returncode, done.stdout) == (1, "")
+    assert {result["ruleId"] for result in run["results"]} == {"revision-churn", "random-value"}
+    assert "chart.tgz" not in json.dumps(run)
 
 
 def test_all_ranks_by_churn(site):
     moving = site.chart({"templates/id.yaml": manifest("ConfigMap", "{{ .Release.Name }}", id="{{ uuidv4 }}")})
     steady = site.chart(STEADY, "steady")
-    for name, chart, times in (("calm", steady, 2), ("gone", steady, 1), ("some", moving, 2), ("worst", moving, 4)):
+    for name, chart, times in (("calm", steady, 1), ("gone", steady, 1), ("some", moving, 2), ("worst", moving, 3)):
         site.deploy(chart, name=name, times=times)
     site.helm("uninstall", "gone", "--keep-history")
     done = site.run("--all", "--no-fix", "--format=json")
@@ -135,6 +133,10 @@ def test_all_ranks_by_churn(site):
     assert done.returncode == 1
     assert [release["name"] for release in report["releases"]] == ["worst", "some", "calm"]
     assert report["notes"][0].startswith(f"churn #1: {site.namespace}/worst")
+
+    *_, first, _, last, totals, _ = site.run("--all", "--no-fix").stdout.splitlines()
+    assert f"{site.namespace}/worst" in first and "every-upgrade" in first and "revision-churn" in first
+    assert f"{site.namespace}/calm" in last and totals == "3 releases: 2 not idempotent, 1 stable"
 
 
 def test_all_namespaces_and_a_broken_record(site):

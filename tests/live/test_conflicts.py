@@ -1,7 +1,7 @@
 import re
 
-from tests.support.controllers import controller, request
-from tests.support.releases import WEB, details, rules
+from tests.harness.controllers import controller, request
+from tests.harness.releases import WEB, details, rules
 
 POOL = "/metadata/annotations/example.com~1pool"
 INGRESS = "/status/loadBalancer/ingress"
@@ -35,6 +35,19 @@ def test_a_value_that_renders_the_field_as_null_is_not_advised(site):
     assert finding["advice"][0].startswith("Drop /spec/replicas from templates/deployment.yaml")
 
 
+def test_a_label_that_something_removes_is_a_finding_with_its_line(site):
+    account = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: web\n  labels:\n    tier: edge\n    team: a\n"
+    site.deploy(site.chart({"templates/account.yaml": account}))
+    removal = '{"metadata": {"labels": {"tier": null}}}'
+    site.kubectl("patch", "serviceaccount", "web", "--field-manager=operator", "--patch", removal)
+    release = site.live("web", status=1)
+    (finding,) = release["findings"]
+    assert (finding["rule"], list(details(finding))) == ("field-conflict", ["/metadata/labels/tier"])
+    assert (finding["cause"]["file"], finding["cause"]["line"]) == ("templates/account.yaml", 6)
+    assert finding["advice"][0].startswith("Drop /metadata/labels/tier from templates/account.yaml")
+    assert release["verdicts"]["helm"] == "every-upgrade"
+
+
 def test_what_only_a_controller_sets_is_no_finding(site):
     site.deploy(site.chart(WEB))
     identifier = {"annotations": {"kubernetes.digitalocean.com/load-balancer-id": site.namespace}}
@@ -55,7 +68,7 @@ def test_watching_shows_controllers_taking_turns(site):
         controller(site.cluster, "balancer", status, INGRESS, [{"hostname": "lb.example.com"}]),
         controller(site.cluster, "tunnel", status, INGRESS, [{"hostname": "tunnel.example.com"}]),
     ):
-        release = site.live("web", "--watch=4", status=1)
+        release = site.live("web", "--watch=2", status=1)
     assert rules(release) == ["field-conflict"] * 2
     over_the_chart, over_status = release["findings"]
     assert details(over_the_chart) == {POOL: "pool-manager sets another value"}
@@ -74,7 +87,7 @@ def test_a_writer_that_only_removes_is_seen_without_the_right_to_read_secrets(si
         controller(site.cluster, "balancer", status, INGRESS, [{"hostname": "lb.example.com"}]),
         controller(site.cluster, "cleaner", status, INGRESS, None),
     ):
-        release = site.live("web", "--watch=4", user="reader", status=2)
+        release = site.live("web", "--watch=2", user="reader", status=2)
     assert 'cannot list resource "secrets"' in release["error"] and "skipped the history" in release["notes"][0]
     (finding,) = release["findings"]
     assert finding["message"] == "a writer that only removes and balancer keep undoing each other's writes"

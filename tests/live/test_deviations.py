@@ -1,7 +1,6 @@
 import pytest
 
-from helmidem.cluster.drift.deviations import deviations
-from helmidem.cluster.drift.quantities import same_quantity
+from helmidem.live.drift.deviations import deviations
 from helmidem.manifests.render import Resource
 
 
@@ -11,24 +10,17 @@ def found(wanted, actual, api_version="example.com/v1"):
 
 
 @pytest.mark.parametrize(
-    ("written", "stored"),
-    [(0.5, "500m"), (1, "1"), ("1024Mi", "1Gi"), ("0.1Gi", "107374182400m"), ("1e3", "1k"), ("0.0001", "1m")],
-)
-def test_equal_quantities(written, stored):
-    assert same_quantity(written, stored)
-
-
-@pytest.mark.parametrize(("written", "stored"), [("1G", "1Gi"), ("1m", "1M"), (True, 1), ("big", "large"), ("", None)])
-def test_unequal_quantities(written, stored):
-    assert not same_quantity(written, stored)
-
-
-@pytest.mark.parametrize(
     ("wanted", "actual", "expected"),
     [
         ({"a": False, "b": 0, "c": {"d": {}}, "e": None}, {"f": "default", "g": ["default"]}, []),
         ({"replicas": 0, "privileged": False}, {"replicas": 1}, [("changed", "/spec/replicas")]),
         ({"labels": {"version": "1.10"}}, {"labels": {"version": "1.1"}}, [("changed", "/spec/labels/version")]),
+        (
+            {"a": 0.5, "b": "0.1Gi", "c": "1e3", "d": "0.0001"},
+            {"a": "500m", "b": "107374182400m", "c": "1k", "d": "1m"},
+            [],
+        ),
+        ({"a": "1G", "b": "1m"}, {"a": "1Gi", "b": "1M"}, [("changed", "/spec/a"), ("changed", "/spec/b")]),
         ({"caBundle": "YWJj\nZGVm\n"}, {"caBundle": "YWJjZGVm"}, []),
         ({"caBundle": ""}, {"caBundle": "YWJj"}, [("filled", "/spec/caBundle")]),
         ({"args": ["a", "b"]}, {"args": ["x", "a", "b"]}, [("added", "/spec/args")]),

@@ -5,11 +5,11 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from helmidem.cluster.saved import compare_saved
+from helmidem.live.saved_manifests import compare_saved
 from helmidem.manifests import pem
-from tests.support.programs import CHARTS, program
-from tests.support.releases import details
-from tests.support.run import helmidem, manifest, report, write
+from tests.harness.programs import CHARTS, program
+from tests.harness.releases import details
+from tests.harness.run import helmidem, manifest, report, write
 
 SAVED = "---\n# Source: web/templates/settings.yaml\n" + manifest("ConfigMap", "settings", mode="fast", size="big")
 

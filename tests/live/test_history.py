@@ -1,10 +1,10 @@
 from datetime import UTC, datetime, timedelta
 
-from helmidem.cluster.access.storage import Revision
-from helmidem.cluster.revisions.churn import history_notes, revision_churn
-from helmidem.cluster.revisions.history import History
-from helmidem.cluster.revisions.relevance import deployers_in_use
-from tests.support.run import manifest
+from helmidem.live.access.storage import Revision
+from helmidem.live.helm.causes import deployers_in_use
+from helmidem.live.helm.churn import history_notes, revision_churn
+from helmidem.live.helm.history import History
+from tests.harness.run import manifest
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 DAY = 86400

@@ -5,9 +5,9 @@ import pytest
 import yaml
 
 from helmidem.manifests import pointers
-from tests.support.releases import WEB, details, rules
-from tests.support.run import manifest
-from tests.support.webhook import mutating_webhook
+from tests.harness.releases import WEB, details, rules
+from tests.harness.run import manifest
+from tests.harness.webhook import mutating_webhook
 
 POD = "/spec/template/spec"
 MIRRORED = "mirror.example/web:1"
@@ -75,15 +75,14 @@ def test_with_read_only_rights_the_stored_object_tells(site):
     with mutating_webhook(site.cluster, site.namespace, site.folder, policy):
         site.deploy(site.chart(WEB))
     site.grant_reader("get,list", "secrets,deployments")
-    release = site.live("web", "--watch=1", user="reader", status=0)
+    release = site.live("web", "--watch=1", user="reader", status=2)
     (finding,) = release["findings"]
     assert (finding["rule"], finding["severity"], len(finding["fields"])) == ("mutated-by-cluster", "warning", 3)
     assert {note.partition(", which")[0] for note in release["notes"]} >= {
-        "skipped Service/web: no permission to get",
         "skipped the dry run of Deployment/web: no permission to patch",
-        "skipped the watch of Deployment/web: no permission to watch",
         "skipped the Services outside the release: no permission to list them",
     }
+    assert "Service/web: no permission to get" in release["error"] and "watch of Deployment/web" in release["error"]
 
 
 def test_a_rewrite_at_creation_alone_settles(site):

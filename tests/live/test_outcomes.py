@@ -8,11 +8,11 @@ import subprocess
 
 import pytest
 
-from helmidem.cluster.failing import without_values
-from helmidem.model import Release
-from tests.support.programs import CHARTS, program
-from tests.support.releases import WEB, rules
-from tests.support.run import manifest, report
+from helmidem.live.failing import without_values
+from helmidem.model.release import Release
+from tests.harness.programs import CHARTS, program
+from tests.harness.releases import WEB, rules
+from tests.harness.run import manifest, report
 
 KEYED = {"templates/keyed.yaml": manifest("ConfigMap", "keyed", **{"{{ .Values.key | quote }}": "x"})}
 AUTOSCALER = """
@@ -22,6 +22,27 @@ AUTOSCALER = """
     spec:
       scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
       maxReplicas: 9
+    """
+READS_SECRETS = """
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: web}
+    spec:
+      selector:
+        matchLabels: {app: web}
+      template:
+        metadata:
+          labels: {app: web}
+        spec:
+          containers:
+            - name: web
+              envFrom:
+                - secretRef: {name: absent}
+                - secretRef: {name: extras, optional: true}
+              env:
+                - name: PASSWORD
+                  valueFrom: {secretKeyRef: {name: login, key: password}}
+              image: web
     """
 
 
@@ -64,10 +85,29 @@ def test_a_chart_that_does_not_render_is_not_stable(site):
     assert "no id" in release["error"] and "--set" not in release["error"]
 
 
-def test_missing_subcharts_are_not_stable_and_fail_nothing(site):
+def test_subcharts_that_helm_did_not_store_fail_the_run_until_they_are_accepted_or_skipped(site):
     site.deploy(CHARTS / "subchart-password")
-    release = site.live("web", status=0)
+    site.deploy(site.chart(KEYED), "--set=key=fine", name="calm")
+    release = site.live("web", status=2)
     assert (release["status"], release["verdicts"]) == ("error", {}) and "--chart" in release["error"]
+    assert site.live("web", f"--accept-partial={site.namespace}/w*", status=0)["error_accepted"]
+    survey = site.run("--all", "--accept-partial=other")
+    assert survey.returncode == 2 and "--skip NAME" in survey.stdout
+    assert site.live("--all", "--skip=web", status=0)["name"] == "calm"
+
+
+def test_a_secret_that_the_release_needs_must_be_in_the_cluster(site):
+    site.kubectl("create", "secret", "generic", "login", "--from-literal=user=hunter2")
+    site.deploy(site.chart({"templates/app.yaml": READS_SECRETS}))
+    release = site.live("web", status=1)
+    assert {finding["message"]: finding["cause"]["line"] for finding in release["findings"]} == {
+        f"Secret {site.namespace}/absent is not in the cluster": 14,
+        f"Secret {site.namespace}/login has no key password": 18,
+    }
+    assert "hunter2" not in json.dumps(release)
+    site.kubectl("create", "secret", "generic", "absent")
+    site.kubectl("patch", "secret", "login", "--patch", '{"stringData": {"password": "x"}}')
+    assert site.live("web", status=0)["findings"] == []
 
 
 def test_the_verdicts_and_the_fix_are_those_of_check(site):
@@ -80,16 +120,16 @@ def test_the_verdicts_and_the_fix_are_those_of_check(site):
 
 
 @pytest.mark.parametrize("in_subchart", [False, True])
-def test_a_fault_that_both_the_manifest_and_the_cluster_show_has_both_rules(site, in_subchart):
+def test_a_fault_that_both_the_manifest_and_the_cluster_show_is_one_finding(site, in_subchart):
     files = WEB | {"templates/autoscaler.yaml": AUTOSCALER}
     if in_subchart:
         files = {f"charts/inner/{name}": text for name, text in files.items()}
         files["charts/inner/Chart.yaml"] = "apiVersion: v2\nname: inner\nversion: 0.1.0\n"
     site.deploy(site.chart(files))
     site.kubectl("patch", "deployment", "web", "--field-manager=scaler", "--patch", '{"spec": {"replicas": 5}}')
-    release = site.live("web", "--no-fix", status=1)
-    assert (rules(release), release["verdicts"]) == (["autoscaled-replicas", "field-conflict"], {"helm": "fails"})
-    finding, _ = release["findings"]
+    release = site.live("web", "--no-fix", status=2 if in_subchart else 1)
+    assert (rules(release), release["verdicts"]) == (["autoscaled-replicas"], {"helm": "fails"})
+    (finding,) = release["findings"]
     assert finding["consequences"][-1] == "seen in Deployment/web: scaler changes 2 to 5"
     assert (finding["cause"] is None) == in_subchart
 
@@ -100,12 +140,3 @@ def test_a_scalar_that_keeps_the_end_of_its_document_is_no_difference(site, helm
     site.deploy(site.chart(files), times=2)
     release = site.live("web", status=0)
     assert release["findings"] == [] and not [note for note in release["notes"] if "differs" in note]
-
-
-def test_a_survey_ends_with_its_answer(site):
-    moving = site.chart({"templates/id.yaml": manifest("ConfigMap", "id", id="{{ uuidv4 }}")}, "moving")
-    site.deploy(site.chart(KEYED), "--set=key=fine", name="calm")
-    site.deploy(moving, name="worst", times=2)
-    *_, first, second, totals = site.run("--all", "--no-fix").stdout.splitlines()
-    assert f"{site.namespace}/worst" in first and "every-upgrade" in first and "revision-churn" in first
-    assert f"{site.namespace}/calm" in second and totals == "2 releases: 1 stable, 1 unstable"

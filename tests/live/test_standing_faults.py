@@ -1,6 +1,6 @@
 import json
 
-from tests.support.releases import WEB, details
+from tests.harness.releases import WEB, details
 
 CLAIM = "service.beta.kubernetes.io/do-loadbalancer-name"
 
@@ -51,8 +51,12 @@ def test_a_map_among_the_annotations_of_a_custom_resource(site):
     }
     site.deploy(site.chart(files))
     release = site.live("web", "--fail-on=warning", status=1)
-    (finding,) = release["findings"]
-    assert finding["rule"] == "non-string-metadata"
+    finding, missing = release["findings"]
+    assert (finding["rule"], missing["rule"], missing["severity"]) == (
+        "non-string-metadata",
+        "missing-secret",
+        "warning",
+    )
     assert list(details(finding)) == ["/spec/serviceAnnotations/example.com~1id"]
     assert not [note for note in release["notes"] if "skipped" in note]
 

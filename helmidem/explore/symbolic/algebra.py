@@ -9,13 +9,13 @@ from helmidem.explore.symbolic.terms import (
     NO_TEXT,
     NOTHING,
     Apply,
-    Call,
-    Choice,
+    CallResult,
+    Conditional,
     Constant,
     Deferred,
     Path,
-    Setting,
     Term,
+    ValueAt,
     all_of,
     any_of,
     choice,
@@ -47,7 +47,7 @@ def _is_among_few_constants(term: Term) -> bool:
     waiting, constants = [term], 0
     while waiting and constants <= _MOST_CONSTANTS:
         branch = waiting.pop()
-        if isinstance(branch, Choice):
+        if isinstance(branch, Conditional):
             waiting += [branch.then, branch.otherwise]
         elif isinstance(branch, Constant):
             constants += 1
@@ -62,7 +62,7 @@ def by_branch(term: Term, change: Callable[[Term], Term]) -> Term:
 
     def visit(branch: Term) -> Term:
         if branch not in changed:
-            if isinstance(branch, Choice):
+            if isinstance(branch, Conditional):
                 changed[branch] = choice(branch.test, visit(branch.then), visit(branch.otherwise))
             else:
                 changed[branch] = change(branch)
@@ -72,7 +72,7 @@ def by_branch(term: Term, change: Callable[[Term], Term]) -> Term:
 
 
 def resolved(term: Term) -> Term:
-    """With the helpers in it read, for where its form matters: a key, a helper's name, a list to go through."""
+    """The term with its helpers read, for where its form matters: a key, a helper's name, a list to go through."""
     if isinstance(term, Deferred) and not term.sites:
         return resolved(term.output)
     if isinstance(term, Apply) and functions.is_known(term.function) and term.function not in ("dict", "list", "tpl"):
@@ -120,14 +120,14 @@ class Algebra:
     def _field(self, term: Term, key: str | int) -> Term:
         if key == "AsMap":
             return term
-        if isinstance(term, Setting):
+        if isinstance(term, ValueAt):
             self.keys_read[term.path].append(key)
             is_global = key == "global" and term.path == term.scope
-            return Setting((key,) if is_global else (*term.path, key), term.scope)
+            return ValueAt((key,) if is_global else (*term.path, key), term.scope)
         if isinstance(term, Deferred):
             return Deferred(term, lambda: self.field(term.output, key))
-        if isinstance(term, Call):
-            return Call(term.site, self.field(term.result, key), term.can_move)
+        if isinstance(term, CallResult):
+            return CallResult(term.site, self.field(term.result, key), term.can_move)
         if (entries := entries_of(term)) is not None:
             return entries.get(str(key), NOTHING)
         if isinstance(key, int) and (items := items_of(term)) and key < len(items):
@@ -177,7 +177,7 @@ class Algebra:
                 return choice(applied("isPresent", found), found, fallback)
             case "hasKey", [container, key] if not isinstance(container, Constant):
                 return applied("isPresent", self._indexed(container, [key]))
-            case "first", [Setting() as listed]:
+            case "first", [ValueAt() as listed]:
                 return self.field(listed, 0)
             case "first" | "last", [listed] if items := items_of(listed):
                 return items[0] if function == "first" else items[-1]
@@ -197,10 +197,13 @@ class Algebra:
 
 
 def _parsed(text: Term) -> Term:
-    """Helpers can only return text, so they return a map by `toYaml`, and the caller reads it back."""
+    """The term that `fromYaml` makes of a text.
+
+    Helpers can only return text, so they return a map by `toYaml`, and the caller reads it back.
+    """
     if isinstance(text, Deferred):
         return Deferred(text, lambda: _parsed(text.output))
-    if isinstance(text, Choice):
+    if isinstance(text, Conditional):
         return by_branch(text, _parsed)
     if isinstance(text, Apply) and text.function in ("toYaml", "toJson") and text.arguments:
         return text.arguments[0]

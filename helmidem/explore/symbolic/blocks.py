@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from helmidem.templates.syntax import Step
+from helmidem.chart.templates.syntax import Step
 
 _COMMENT = re.compile(r"(?:\s*\{\{-\s+|\{\{)/\*.*?\*/(?:\s+-\}\}\s*|\}\})", re.S)
 
@@ -16,19 +16,19 @@ class Branch(NamedTuple):
     nodes: list["Node"]
 
 
-class Block(NamedTuple):
+class BlockNode(NamedTuple):
     """All from an opening step to its `end`."""
 
     branches: list[Branch]
 
 
-Node = str | Step | Block
+Node = str | Step | BlockNode
 
 
 def tree_of(text: str, steps: Sequence[Step], start: int, end: int) -> list[Node]:
-    """Of `text[start:end]`, which holds these steps. Definitions print nothing, and are left out."""
+    """The blocks of `text[start:end]`, which holds these steps. Definitions print nothing, and are left out."""
     top: list[Node] = []
-    blocks: list[Block] = []
+    blocks: list[BlockNode] = []
     for step in steps:
         nodes = blocks[-1].branches[-1].nodes if blocks else top
         nodes += _text_between(text, start, step.start)
@@ -38,7 +38,7 @@ def tree_of(text: str, steps: Sequence[Step], start: int, end: int) -> list[Node
         elif step.keyword.startswith("else") and blocks:
             blocks[-1].branches.append(Branch(step, []))
         elif step.keyword:
-            blocks.append(Block([Branch(step, [])]))
+            blocks.append(BlockNode([Branch(step, [])]))
             if step.keyword != "define":
                 nodes.append(blocks[-1])
         else:

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from helmidem import values
-from helmidem.charts.tree import Mount
+from helmidem.chart.templates.template_set import TemplateSet
+from helmidem.chart.tree import Mount
 from helmidem.explore.symbolic.algebra import applied, map_of
-from helmidem.explore.symbolic.terms import OPAQUE, TRUE, Apply, Constant, Setting, Term, all_of, any_of, choice
-from helmidem.templates.template_set import TemplateSet
+from helmidem.explore.symbolic.terms import OPAQUE, TRUE, Apply, Constant, Term, ValueAt, all_of, any_of, choice
+from helmidem.support import values
 
 # Scenarios give these their meaning.
 IS_UPGRADE, REVISION, API_VERSIONS = Apply("IsUpgrade"), Apply("Revision"), Apply("APIVersions")
 
 
 def dot_of(mount: Mount, path: str, templates: TemplateSet) -> Term:
-    """For the template at `path` in this chart."""
+    """What Helm gives the template at `path` in this chart as its dot."""
     release, depth = templates.release, len(mount.values_at)
     metadata = {str(key)[:1].upper() + str(key)[1:]: value for key, value in mount.chart.metadata.items()}
     subcharts = {
@@ -23,7 +23,7 @@ def dot_of(mount: Mount, path: str, templates: TemplateSet) -> Term:
         if len(other.values_at) == depth + 1 and other.values_at[:depth] == mount.values_at
     }
     return map_of(
-        Values=Setting(mount.values_at, mount.values_at),
+        Values=ValueAt(mount.values_at, mount.values_at),
         Chart=Constant(metadata | {"Name": mount.values_at[-1] if depth else mount.chart.name, "IsRoot": not depth}),
         Release=map_of(
             Name=Constant(release.name),
@@ -51,12 +51,12 @@ def is_enabled(mount: Mount, templates: TemplateSet) -> Term:
 
 
 def _condition(entry: Mapping[str, Any], parent: Mount, settings: Mapping[str, Any]) -> Term:
-    tags = [Setting(("tags", str(tag))) for tag in entry.get("tags") or ()]
+    tags = [ValueAt(("tags", str(tag))) for tag in entry.get("tags") or ()]
     is_tagged = any(values.dig(settings, "tags", str(tag.path[-1])) is not None for tag in tags)
     enabled = any_of(tags) if is_tagged else TRUE
     for condition in reversed(str(entry.get("condition") or "").replace(",", " ").split()):
         keys = tuple(condition.split("."))
-        switch = Setting(keys if keys[0] == "global" else parent.values_at + keys)
+        switch = ValueAt(keys if keys[0] == "global" else parent.values_at + keys)
         is_set = isinstance(values.dig(settings, *map(str, switch.path)), bool)
         enabled = switch if is_set else choice(applied("isPresent", switch), switch, enabled)
     return enabled

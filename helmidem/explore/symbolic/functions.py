@@ -1,16 +1,17 @@
 """The template functions that conditions are commonly made of, on plain values."""
 
+import json
 import operator
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 
-class _Unknown:
+class _LeftToHelm:
     """The type of UNKNOWN."""
 
 
-UNKNOWN = _Unknown()  # a result that only Helm can work out
+UNKNOWN = _LeftToHelm()  # a result that only Helm can work out
 _VERB = re.compile(r"%[-+.\d]*[a-z]")
 _LONGEST_RANGE = 1000
 _KINDS = {bool: "bool", str: "string", dict: "map", list: "slice", int: "float64", float: "float64"}
@@ -93,6 +94,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "isGiven": lambda value: value not in (None, ""),  # as `required` has it
     "isPresent": lambda value: value is not None,
     "toString": _text,
+    "toJson": lambda value: json.dumps(value, separators=(",", ":"), sort_keys=True),
     "print": _printed,
     "printf": _formatted,
     "cat": lambda *parts: " ".join(_text(part) for part in parts if part is not None),

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
-from helmidem import values
 from helmidem.explore.symbolic import context, functions
 from helmidem.explore.symbolic.functions import UNKNOWN, child
-from helmidem.explore.symbolic.terms import Apply, Call, Choice, Constant, Deferred, Path, Setting, Term
-from helmidem.model import ValuePath
+from helmidem.explore.symbolic.terms import Apply, CallResult, Conditional, Constant, Deferred, Path, Term, ValueAt
 from helmidem.model.findings import ReachedWith
+from helmidem.model.release import ValuePath
+from helmidem.support import values
 
 
 class Start(NamedTuple):
@@ -45,7 +45,7 @@ class Scenario:
         return replace(self, api_versions=tuple(sorted(set(api_versions))))
 
     def joined(self, other: "Scenario") -> "Scenario | None":
-        """With the changes of both, unless they set one value differently."""
+        """A scenario with the changes of both, or None if they set one value differently."""
         if any(self.changes.get(path, value) != value for path, value in other.changes.items()):
             return None
         both = replace(self, changes={**self.changes, **other.changes})
@@ -103,7 +103,7 @@ class Scenario:
         return {}
 
     def truth(self, term: Term) -> bool | None:
-        """None where only Helm can tell."""
+        """Whether the term is true under these values. None where only Helm can tell."""
         if isinstance(term, Constant):
             return bool(term.value)
         if term not in self._truths:
@@ -113,7 +113,7 @@ class Scenario:
     def _truth(self, term: Term) -> bool | None:
         if isinstance(term, Deferred):
             return self.truth(term.output)
-        if isinstance(term, Choice):
+        if isinstance(term, Conditional):
             test = self.truth(term.test)
             if test is not None:
                 return self.truth(term.then if test else term.otherwise)
@@ -133,13 +133,13 @@ class Scenario:
 
     def _result(self, term: Term) -> Any:
         match term:
-            case Setting():
+            case ValueAt():
                 return self.read(term.path)
             case Deferred():
                 return self.result(term.output)
-            case Call():
+            case CallResult():
                 return self.result(term.result)
-            case Choice():
+            case Conditional():
                 if (test := self.truth(term.test)) is not None:
                     return self.result(term.then if test else term.otherwise)
             case Apply("Has", (argument,)):
@@ -157,15 +157,17 @@ class Scenario:
 
 
 def key_of(reached_with: ReachedWith) -> str:
-    """The same for scenarios that Helm cannot tell apart."""
+    """A key that is the same for scenarios that Helm cannot tell apart."""
     return json.dumps(reached_with, sort_keys=True, default=str)
 
 
 def non_empty_parts(term: Term) -> tuple[Term, ...]:
-    """For text or a list that is put together: the parts, of which any that is not empty makes it so."""
+    """The parts of a text or list that is put together. If any of them is not empty, neither is the whole."""
     match term:
         case Apply("print" | "concat", parts):
-            return tuple(part for part in parts if isinstance(part, Constant | Choice | Deferred) or len(parts) > 1)
+            return tuple(
+                part for part in parts if isinstance(part, Constant | Conditional | Deferred) or len(parts) > 1
+            )
         case Apply("join", (_, listed)):
             return non_empty_parts(listed)
         case Apply("without" | "compact", (Apply("list", items), *_)):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+from helmidem.chart.templates.sources import Source
+from helmidem.chart.templates.syntax import Step
 from helmidem.explore.symbolic.terms import Term, all_of
-from helmidem.templates.sources import Source
-from helmidem.templates.syntax import Step
 
 
 class Word(NamedTuple):
@@ -18,11 +18,11 @@ class Word(NamedTuple):
 
 
 @dataclass(eq=False)
-class Guard:
+class Precondition:
     """One test on the way to a place, with those before it."""
 
     passes: Term
-    outer: "Guard | None" = None
+    outer: "Precondition | None" = None
     source: Source | None = None  # None: it is a subchart's `condition`, or part of a pipeline
     step: Step | None = None
 
@@ -31,28 +31,32 @@ class Guard:
         """This test and all before it."""
         return all_of(self.outer.condition, self.passes) if self.outer else self.passes
 
-    def from_outermost(self) -> Iterator["Guard"]:
+    def from_outermost(self) -> Iterator["Precondition"]:
         if self.outer:
             yield from self.outer.from_outermost()
         yield self
 
 
 @dataclass
-class Scope:
+class BlockScope:
     """What the steps of one block share."""
 
     source: Source
     dot: Term
     variables: dict[str, Term]
-    guard: Guard
+    precondition: Precondition
     via: Word | None = None  # the outermost include on the way
     entered: tuple[str, ...] = ()  # the helpers and templates on the way
 
     def __post_init__(self) -> None:
         self.declared: set[str] = set()
 
-    def inner(self, step: Step, passes: Term) -> "Scope":
-        return replace(self, variables=dict(self.variables), guard=Guard(passes, self.guard, self.source, step))
+    def inner(self, step: Step, passes: Term) -> "BlockScope":
+        return replace(
+            self,
+            variables=dict(self.variables),
+            precondition=Precondition(passes, self.precondition, self.source, step),
+        )
 
     def declare(self, name: str, value: Term) -> None:
         self.variables[name] = value

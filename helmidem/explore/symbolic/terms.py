@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from helmidem.model import ValuePath
-from helmidem.templates.sites import Site
+from helmidem.chart.templates.sites import Site
+from helmidem.model.release import ValuePath
 
 Path = tuple[str | int, ...]  # into the values; a number is a place in a list
+PLACEHOLDER = "example"  # the text, and the key of a map, that exploring makes up
 _NO_SITES: frozenset[Site] = frozenset()
 
 
@@ -33,7 +34,7 @@ class Constant(Term):
 
 
 @dataclass(eq=False)
-class Setting(Term):
+class ValueAt(Term):
     """One of the values."""
 
     path: Path
@@ -53,7 +54,7 @@ class Apply(Term):
 
 
 @dataclass(eq=False)
-class Choice(Term):
+class Conditional(Term):
     """One of two terms, as a test decides. `if`, `and`, `or`, `not` and `default` all come down to this."""
 
     test: Term
@@ -66,7 +67,7 @@ class Choice(Term):
 
 
 @dataclass(eq=False)
-class Call(Term):
+class CallResult(Term):
     """The result of a volatile call."""
 
     site: Site
@@ -106,7 +107,7 @@ def choice(test: Term, then: Term, otherwise: Term) -> Term:
         return then if test.value else otherwise
     if isinstance(then, Constant) and isinstance(otherwise, Constant) and repr(then.value) == repr(otherwise.value):
         return then
-    return then if then is otherwise else Choice(test, then, otherwise)
+    return then if then is otherwise else Conditional(test, then, otherwise)
 
 
 def carrying(term: Term, other: Term) -> Term:
@@ -133,3 +134,23 @@ def any_of(terms: Iterable[Term]) -> Term:
     for term in reversed(distinct):
         result = term if result is FALSE else choice(term, TRUE, result)
     return result
+
+
+def shows_in(term: Term, site: Site) -> Term:
+    """The condition under which the site bears on the term."""
+    conditions: dict[Term, Term] = {}
+
+    def visit(part: Term) -> Term:
+        if site not in part.sites:
+            return FALSE
+        if part not in conditions:
+            if isinstance(part, CallResult) and part.site is site:
+                conditions[part] = part.can_move
+            elif isinstance(part, Conditional):
+                chosen = choice(part.test, visit(part.then), visit(part.otherwise))
+                conditions[part] = any_of([chosen, visit(part.test)])
+            else:
+                conditions[part] = any_of(map(visit, part.parts))
+        return conditions[part]
+
+    return visit(term)

@@ -1,32 +1,30 @@
 """For `check`: what a chart's author can do about each finding that no value stops."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from helmidem.analysis.assess import Assessment
-from helmidem.analysis.judging.culprit import Culprit
-from helmidem.analysis.subject import Subject
-from helmidem.diffs import diff_of
-from helmidem.fixes.templates.edits import Patch, changed_files, patched
-from helmidem.fixes.templates.planning import Planner
-from helmidem.fixes.templates.proof import prove
-from helmidem.model import Release
+from helmidem.checks.assess import Assessment
+from helmidem.checks.subject import Subject
+from helmidem.fixes.templates.candidates import PatchCandidates
+from helmidem.fixes.templates.chart_patch import ChartPatch, changed_files, patched
+from helmidem.fixes.templates.patcher import proven_patches
 from helmidem.model.edits import FileEdit
+from helmidem.model.release import Release
 from helmidem.model.remedy import TemplateAdvice
-from helmidem.redact import redact
+from helmidem.support.diffs import diff_of
+from helmidem.support.redact import redact
 
-_NEAR_THE_END = 8  # lines of values.yaml that a diff may show, since new values go at its end
 _LONGEST_LINE = 2000  # a diff holds each changed line twice
 
 
-def advice_for_the_author(assessment: Assessment, culprits: Mapping[str, Culprit]) -> dict[str, TemplateAdvice]:
-    planner = Planner(assessment)
+def advice_for_the_author(assessment: Assessment, findings: Iterable[str]) -> dict[str, TemplateAdvice]:
+    """Give advice for each of these findings, by its id, with a diff where a patch is proven."""
+    source = PatchCandidates(assessment)
     # Lifting a refusal is safe only beside the guards that it uncovers, and those take `fix --templates`.
+    refusals = {finding for finding, culprit in assessment.culprits.items() if culprit.refusal}
     candidates = {
-        finding: planner.patches_for(culprit, needs_a_value=True)
-        for finding, culprit in culprits.items()
-        if not culprit.refusal
+        finding: source.for_finding(finding, needs_a_value=True) for finding in findings if finding not in refusals
     }
-    proven = prove(assessment, candidates).patches
+    proven = proven_patches(assessment, candidates).patches
     diffs = _diffs(assessment.subject, proven)
     found = {}
     for finding, patches in candidates.items():
@@ -37,7 +35,7 @@ def advice_for_the_author(assessment: Assessment, culprits: Mapping[str, Culprit
     return found
 
 
-def _diffs(subject: Subject, patches: Mapping[str, Patch]) -> dict[str, str]:
+def _diffs(subject: Subject, patches: Mapping[str, ChartPatch]) -> dict[str, str]:
     """Findings whose patches change the same file get one diff, so that the diffs apply in any order."""
     groups: list[set[str]] = []
     for finding, patch in patches.items():
@@ -52,10 +50,10 @@ def _diffs(subject: Subject, patches: Mapping[str, Patch]) -> dict[str, str]:
 
 
 def _fit_to_show(files: list[FileEdit], release: Release) -> bytes | None:
-    """A report quotes templates, but none of the values that a diff would have beside a new one."""
+    """Make the diff, unless it would show a credential in values.yaml or a line too long for a report."""
     values_files = [file for file in files if file.file.endswith("values.yaml")]
-    last_lines = {line for file in values_files for line in (file.old or b"").splitlines()[-_NEAR_THE_END:]}
-    texts = {line: line.decode(errors="replace") for line in last_lines}
+    shown = (line[1:] for line in diff_of(values_files).splitlines() if line.startswith((b" ", b"-")))
+    texts = {line: line.decode(errors="replace") for line in shown}
     secret = {line for line, text in texts.items() if redact(text, release) != text}
     diff = diff_of(files, lambda line: line.rstrip(b"\r\n") in secret)
     lines = diff.splitlines()

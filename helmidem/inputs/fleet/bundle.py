@@ -1,4 +1,4 @@
-"""The releases of one bundle: one for each of its target customizations, and one for all other clusters."""
+"""Makes the releases of a bundle: one for each target customization, and one for all other clusters."""
 
 import hashlib
 import itertools
@@ -9,17 +9,19 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from helmidem.errors import HelmidemError
-from helmidem.inputs import paths, remotes
-from helmidem.inputs.builder import ReleaseBuilder
-from helmidem.inputs.documents import DeployerObject
-from helmidem.inputs.fleet.layers import add_values
-from helmidem.inputs.kustomize import Overlay
-from helmidem.inputs.reader import Context
-from helmidem.inputs.yaml_node import YamlNode
-from helmidem.logins import without_login
-from helmidem.model import DEFAULT_RELEASE, Remote
-from helmidem.model.release import Found, PassedOver, ValuesTarget
+from helmidem.inputs.files import paths
+from helmidem.inputs.files.documents import DeployerObject
+from helmidem.inputs.files.yaml_node import YamlNode
+from helmidem.inputs.fleet.settings import add_settings
+from helmidem.inputs.fleet.values import add_values
+from helmidem.inputs.objects.overlays import Overlay
+from helmidem.inputs.reading.builder import ReleaseBuilder
+from helmidem.inputs.reading.context import Context
+from helmidem.inputs.sources import remotes
+from helmidem.model.gap import Gap
+from helmidem.model.release import DEFAULT_RELEASE, Found, PassedOver, Remote, ValuesTarget
+from helmidem.support.errors import HelmidemError
+from helmidem.support.logins import without_login
 
 _HELMS_OUTPUT = "manifests.yaml"  # as a kustomization may list it
 _LONGEST_NAME = 53
@@ -46,7 +48,8 @@ def releases_of(bundle: Bundle, context: Context) -> Iterator[Found]:
     else:
         choices = [(), *((customization,) for customization in customizations)]
         reason = f"AllMatches with over {_MOST_COMBINED} customizations: each is checked alone; check a mix with -f"
-        yield PassedOver(str(bundle.options.file), bundle.options["targetCustomizationMode"].line, reason)
+        mode = bundle.options["targetCustomizationMode"]
+        yield PassedOver(str(mode.file), mode.line, Gap("unreadable", detail=reason), deploys=False)
     for chosen in choices:
         layers = [bundle.options, *chosen]
         if _installs_a_chart(bundle, layers) and not any(layer["doNotDeploy"].flag for layer in chosen):
@@ -82,7 +85,7 @@ def _can_match_one_cluster(customizations: Sequence[YamlNode]) -> bool:
 
 
 def _stated(layers: Sequence[YamlNode], *keys: str) -> str:
-    """The text of the last layer that has one."""
+    """Return the text of the last layer that has one."""
     return next((text for layer in reversed(layers) if (text := layer.at(*keys).text)), "")
 
 
@@ -94,8 +97,8 @@ def _installs_a_chart(bundle: Bundle, layers: Sequence[YamlNode]) -> bool:
 def _release(bundle: Bundle, layers: Sequence[YamlNode], context: Context) -> Found:
     base, *customizations = layers
     place = layers[-1]
-    values_at = ("helm", "values") if customizations or bundle.folder else ("spec", "helm", "values")
-    builder = ReleaseBuilder(context, "fleet", bundle.kind, place, values_at)
+    builder = ReleaseBuilder(context, "fleet", bundle.kind, place)
+    builder.set(inline_values_at=("helm", "values") if customizations or bundle.folder else ("spec", "helm", "values"))
     target = "+".join(layer["name"].text or f"target{layer.keys[-1]:03}" for layer in customizations)
     if bundle.owner:
         builder.uses(bundle.owner)
@@ -109,13 +112,16 @@ def _release(bundle: Bundle, layers: Sequence[YamlNode], context: Context) -> Fo
             cluster=target,
             skips_schema=base.at("helm", "skipSchemaValidation").flag,
         )
+        add_settings(layers, bundle.owner, builder)
         _find_chart(bundle, layers, builder)
         add_values(layers, bundle.folder, builder)
         _add_kustomization(bundle, layers, builder)
     if bundle.kind == "GitRepo":
         refusal = f"the bundle has no fleet.yaml; make one in {bundle.folder}/, with the fix under helm.values"
         builder.set(values_target=ValuesTarget(str(place.file), place.line, refusal=refusal))
-    return PassedOver(str(place.file), place.line, builder.failure) if builder.failure else builder.release()
+    if builder.failure:
+        return PassedOver(str(place.file), place.line, Gap("unreadable", detail=builder.failure), deploys=True)
+    return builder.release()
 
 
 def _default_name(bundle: Bundle, builder: ReleaseBuilder) -> str:
@@ -134,7 +140,7 @@ def _default_name(bundle: Bundle, builder: ReleaseBuilder) -> str:
 
 
 def _release_name(bundle_name: str) -> str:
-    """As Fleet makes it: a checksum keeps apart the names that had to be changed or cut."""
+    """Make a release's name as Fleet does: a checksum keeps apart the names that had to be changed or cut."""
 
     def checksum(text: str) -> str:
         return hashlib.md5(text.encode(errors="replace"), usedforsecurity=False).hexdigest()
@@ -166,20 +172,18 @@ def _find_chart(bundle: Bundle, layers: Sequence[YamlNode], builder: ReleaseBuil
 
 
 def _add_kustomization(bundle: Bundle, layers: Sequence[YamlNode], builder: ReleaseBuilder) -> None:
-    """Fleet runs the bundle's kustomization over Helm's output, after its overlays have replaced files."""
-    if any(layer.at("yaml", "overlays") for layer in layers):
-        builder.unresolved.append("its yaml.overlays are not applied")
+    """Set the post-renderer: Fleet runs the bundle's kustomization over Helm's output."""
     if not bundle.folder:
         return
     file = paths.normal(bundle.folder / _stated(layers, "kustomize", "dir").lstrip("/") / "kustomization.yaml")
     if file.is_file():
-        shelf = builder.context.shelf
-        spec = shelf.first_part(file)
+        file_cache = builder.context.file_cache
+        spec = file_cache.first_node(file)
         listed = [entry for entry in spec["resources"].texts if entry != _HELMS_OUTPUT]
         spec = replace(spec, value=spec.map | {"resources": listed})
-        overlay = Overlay(spec, file.parent, shelf, builder.context.session.helm)
-        if overlay.stage.faults:
-            raise overlay.stage.faults[0]
-        builder.set(post_renderer=partial(overlay.post_render, overlay.stage.layers[0], alone=False))
+        overlay = Overlay(spec, file.parent, file_cache, builder.context.session.helm)
+        if overlay.sandbox.faults:
+            raise overlay.sandbox.faults[0].error
+        builder.set(post_renderer=partial(overlay.post_render, overlay.sandbox.layers[0], alone=False))
         builder.read_from += overlay.files
-        builder.unresolved += overlay.stage.not_applied
+        builder.unresolved += overlay.sandbox.not_applied

@@ -1,4 +1,4 @@
-"""Running helmfile: for the state that it builds, and for the values files that it hands to Helm."""
+"""Runs helmfile for the state that it builds, and for the values files that it hands to Helm."""
 
 import base64
 import glob
@@ -11,11 +11,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from helmidem import yamlio
-from helmidem.errors import HelmidemError, ProgramError
-from helmidem.inputs.yaml_node import YamlNode
-from helmidem.logins import without_login
-from helmidem.session import Session
+from helmidem.chart.session import Session
+from helmidem.inputs.files.yaml_node import YamlNode
+from helmidem.support import yamlio
+from helmidem.support.errors import HelmidemError, ProgramError, RefusedError
+from helmidem.support.logins import without_login
 
 log = logging.getLogger(__name__)
 
@@ -53,9 +53,10 @@ class ValuesFile(NamedTuple):
 
 
 def build(file: Path, session: Session) -> list[YamlNode]:
-    """The state of the helmfile and of each that it takes in. Their `values` still name files."""
-    for part in _parts_of(file, set()) if session.boundary.excluded and not session.boundary.untrusted else [file]:
-        session.boundary.require_runnable(part)
+    """Return the state of the helmfile and of each that it takes in. Their `values` still name files."""
+    session.boundary.require_runnable(file)
+    if excluded := next(filter(session.boundary.excludes, _parts_of(file, set())), None):
+        raise RefusedError(f"{excluded} is excluded, so it is not run")
     try:
         output = _run_without_charts(file, ["build"], session)
     except ProgramError:  # a release with patches or dependencies is built from its real chart
@@ -67,7 +68,7 @@ def build(file: Path, session: Session) -> list[YamlNode]:
 
 
 def rendered_files(state: YamlNode, items: Sequence[ValuesFile], session: Session) -> dict[ValuesFile, bytes]:
-    """What `helmfile template` gives Helm for each file. One that is missing, and may be, is empty.
+    """Return what `helmfile template` gives Helm for each file. One that is missing, and may be, is empty.
 
     `build --embed-values` would parse them by rules other than Helm's. The real `template` would also decrypt secrets
     and run hooks, so it is given a helmfile with these files and their releases alone.
@@ -99,7 +100,7 @@ def rendered_files(state: YamlNode, items: Sequence[ValuesFile], session: Sessio
 
 
 def _bare_release(entry: YamlNode) -> dict[str, Any]:
-    """As much of it as a values template can see."""
+    """Cut a release down to what a values template can see."""
     local = entry.file.parent / entry["chart"].text
     chart = str(local.absolute()) if local.exists() else entry["chart"].text
     seen = _picked(entry, "name", "namespace", "labels", "version", "kubeContext", "missingFileHandler")
@@ -111,7 +112,7 @@ def _picked(node: YamlNode, *keys: str) -> dict[str, Any]:
 
 
 def _parts_of(file: Path, seen: set[Path]) -> Iterator[Path]:
-    """The file, and the helmfiles and bases that its text names."""
+    """Yield the file, and the helmfiles and bases that its text names."""
     seen.add(file.resolve())
     yield file
     for section in re.findall(r"(?ms)^(?:helmfiles|bases):(.*?)(?=^\w|\Z)", file.read_text(errors="replace")):

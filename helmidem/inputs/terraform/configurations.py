@@ -1,4 +1,4 @@
-"""The releases in a Terraform configuration, and what in it may install a chart that cannot be seen."""
+"""Finds the releases in a Terraform configuration, and what in it may install a chart unseen."""
 
 import re
 from collections import defaultdict
@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from helmidem.errors import HelmidemError
-from helmidem.inputs.reader import Context
-from helmidem.inputs.terraform.expressions import Evaluator
+from helmidem.inputs.reading.context import Context
+from helmidem.inputs.terraform.expressions import HclEvaluator
 from helmidem.inputs.terraform.modules import Configuration, Module
-from helmidem.inputs.terraform.release import ARGUMENTS, SHOW_PLAN, HelmRelease, hangs_on, release_of
-from helmidem.inputs.terraform.syntax import Block, word_of
+from helmidem.inputs.terraform.release import release_of
+from helmidem.inputs.terraform.resource import HARMLESS, HARMLESS_IN_PROVIDER, SHOW_PLAN, ReleaseResource, why_unknown
+from helmidem.inputs.terraform.syntax import Block, paths_in, word_of
 from helmidem.inputs.terraform.unknown import Unknown, pairs_of, unknown_from
+from helmidem.model.gap import Gap
 from helmidem.model.release import Found, PassedOver
-from helmidem.wording import some_of
+from helmidem.support.errors import HelmidemError
+from helmidem.support.wording import some_of
 
 _DEEPEST_CALL = 16
 _MOST_MODULE_INSTANCES = 5000
 _HELM = re.compile(rb"helm")
 _HELM_OR_A_CALL = re.compile(rb'helm|\bmodule\s+"')
-# Other providers' blocks that deploy a chart.
+_INSTALL_A_CHART = ("helm_release", "rancher2_app_v2")
+# Other blocks that deploy a chart, or may.
 _NOT_READ = (
     ("data", "helm_template"),
     ("resource", "argocd_application"),
@@ -30,11 +33,11 @@ _NOT_READ = (
 
 
 def releases_under(file: Path, reached: set[Path], context: Context) -> list[Found]:
-    """Those of the root module that holds the file. The folders of the modules that it calls are added to `reached`."""
+    """Return the releases of the root module that holds the file, and add the called modules' folders to `reached`."""
     try:
         return list(_Walk(reached, context).releases(Configuration(file.parent, context.session.boundary).root(), 0))
     except HelmidemError as error:
-        return [PassedOver(str(file), 1, f"{error}; {SHOW_PLAN}")]
+        return [PassedOver(str(file), 1, Gap("unreadable", detail=f"{error}; {SHOW_PLAN}"), deploys=True)]
 
 
 class _Walk:
@@ -53,7 +56,7 @@ class _Walk:
         for block in module.blocks("resource", "helm_release"):
             instances = module.instances(block)
             if isinstance(instances, Unknown):
-                yield _passed_over(module, block, f"whether it is installed {hangs_on(instances)}")
+                yield _passed_over(module, block, f"whether it is installed {why_unknown(instances)}")
                 continue
             for index, evaluator in instances.items():
                 yield release_of(_resource(module, block, index, evaluator), self._context)
@@ -74,42 +77,53 @@ class _Walk:
             if not self._mentions(folder, _HELM_OR_A_CALL):
                 continue
             if isinstance(instances, Unknown):
-                yield _passed_over(module, call, f"it may install charts, and whether it is used {hangs_on(instances)}")
+                yield _passed_over(
+                    module, call, f"it may install charts, and whether it is used {why_unknown(instances)}"
+                )
                 continue
             for index, evaluator in instances.items():
                 yield from self.releases(module.called(call, folder, index, evaluator), depth + 1)
         for file, calls in absent.items():
-            names = some_of([f"module.{'.'.join(call.labels)}" for call in calls], 8)
+            names = tuple(f"module.{'.'.join(call.labels)}" for call in calls)
             advice = f"run `terraform init -backend=false` in {module.configuration.folder}/, or {SHOW_PLAN}"
-            yield PassedOver(str(file), calls[0].line, f"{names} may install charts, and must be downloaded; {advice}")
+            yield PassedOver(str(file), calls[0].line, Gap("remote-modules", names, advice), deploys=False)
 
     def _may_use_helm(self, module: Module, call: Block) -> bool:
-        """A module inherits its caller's providers, unless the call lists them."""
+        """Tell whether a called module may have the Helm provider.
+
+        It inherits its caller's unless the call lists some.
+        """
         if "providers" in call.attributes:
-            return any(word_of(name) == "helm" for name in call.attributes["providers"].find_data("identifier"))
+            return any(path.partition(".")[0] == "helm" for path in paths_in(call.attributes["providers"]))
         return self._mentions(module.folder, _HELM) or self._mentions(module.configuration.folder, _HELM)
 
     def _mentions(self, folder: Path, words: re.Pattern[bytes]) -> bool:
         files = [file for file in self._context.session.boundary.entries(folder) if file.suffix in (".tf", ".tofu")]
-        return any(words.search(self._context.shelf.glance(file)) for file in files)
+        return any(words.search(self._context.file_cache.read(file)) for file in files)
 
 
 def _passed_over(module: Module, block: Block, reason: str) -> PassedOver:
     address = ".".join(block.labels if block.type == "resource" else (block.type, *block.labels))
-    return PassedOver(str(block.file), block.line, f"{module.address}{address}: {reason}")
+    return PassedOver(
+        str(block.file),
+        block.line,
+        Gap("unreadable", f"{module.address}{address}", reason),
+        deploys=block.type == "resource" and block.labels[0] in _INSTALL_A_CHART,
+    )
 
 
-def _resource(module: Module, block: Block, index: str, evaluator: Evaluator) -> HelmRelease:
+def _resource(module: Module, block: Block, index: str, evaluator: HclEvaluator) -> ReleaseResource:
     configuration = module.configuration
     address = f"{module.address}{'.'.join(block.labels)}{index}"
     variant = address if index else None
     if module.address:
         variant = f"{address} in {configuration.folder}/"
-    wanted = {name: value for name, value in block.attributes.items() if name in ARGUMENTS}
-    arguments = _arguments(block._replace(attributes=wanted), evaluator)
+    arguments = _arguments(block.without(*HARMLESS.split(), "provider"), evaluator)
+    if found := module.provider(next(iter(paths_in(block.attributes.get("provider"))), "helm")):
+        arguments["provider"] = _arguments(found[0].without(*HARMLESS_IN_PROVIDER.split()), found[1])
     unloaded = [file.name for file in configuration.unloaded_variable_files]
     notes = [f"checked without {some_of(unloaded)}, which Terraform reads only with -var-file"] if unloaded else []
-    return HelmRelease(
+    return ReleaseResource(
         address,
         arguments,
         block.file,
@@ -119,11 +133,12 @@ def _resource(module: Module, block: Block, index: str, evaluator: Evaluator) ->
         tuple(configuration.read_from),
         tuple(configuration.secrets),
         notes,
+        ignored_changes=paths_in(block.lifecycle.get("ignore_changes")),
     )
 
 
-def _arguments(block: Block, evaluator: Evaluator) -> dict[str, Any]:
-    """Inner blocks become lists, which is how version 3 of the provider writes them."""
+def _arguments(block: Block, evaluator: HclEvaluator) -> dict[str, Any]:
+    """Evaluate a block's arguments. Inner blocks become lists, which is how version 3 of the provider writes them."""
     arguments = {name: evaluator.evaluate(value) for name, value in block.attributes.items()}
     inner_blocks: dict[str, list[Any]] = defaultdict(list)
     for inner in block.blocks:
@@ -134,7 +149,7 @@ def _arguments(block: Block, evaluator: Evaluator) -> dict[str, Any]:
     return arguments | inner_blocks
 
 
-def _dynamic(block: Block, evaluator: Evaluator) -> list[Any]:
+def _dynamic(block: Block, evaluator: HclEvaluator) -> list[Any]:
     collection = evaluator.evaluate(block.attributes["for_each"]) if "for_each" in block.attributes else None
     if not isinstance(collection, dict | list):
         return [unknown_from(collection) or Unknown((f"the dynamic block in line {block.line}",))]

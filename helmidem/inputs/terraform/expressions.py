@@ -1,4 +1,4 @@
-"""The value of an HCL expression, as far as the files tell it. The rest is `Unknown`, never a guess."""
+"""Evaluates an HCL expression, as far as the files tell it. The rest is `Unknown`, never a guess."""
 
 import operator
 import textwrap
@@ -9,9 +9,10 @@ from typing import Any, Protocol
 
 from lark.exceptions import LarkError
 
-from helmidem.errors import HelmidemError
 from helmidem.inputs.terraform import functions, templates
+from helmidem.inputs.terraform.budget import Budget, TooLargeError
 from helmidem.inputs.terraform.syntax import Expression, parse_expression, parts_of, word_of
+from helmidem.inputs.terraform.types import are_equal, may_differ_in_type, unified
 from helmidem.inputs.terraform.unknown import (
     Configured,
     FileText,
@@ -22,6 +23,7 @@ from helmidem.inputs.terraform.unknown import (
     pairs_of,
     unknown_from,
 )
+from helmidem.support.errors import HelmidemError
 
 _LITERALS = {"true": True, "false": False, "null": None}
 _OF_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
@@ -29,12 +31,14 @@ _OF_NUMBERS: dict[str, Callable[[Any, Any], Any]] = {
     "-": operator.sub,
     "*": operator.mul,
     "/": operator.truediv,
-    "%": operator.mod,
+    "%": lambda left, right: abs(left) % abs(right) * (1 if left >= 0 else -1),
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
     ">=": operator.ge,
 }
+# These only pass on a value that has been paid for.
+_MAKE_NOTHING = ("expr_term", "braces_index", "identifier", "get_attr_expr_term", "index_expr_term", "conditional")
 # Terraform would refuse it too: a missing key or file. `try` goes on to its next argument after these alone.
 _ABSENT = (KeyError, IndexError, FileNotFoundError)
 _FAILURES = (*_ABSENT, TypeError, ValueError, AttributeError, ArithmeticError, StopIteration, RecursionError, LarkError)
@@ -44,33 +48,42 @@ class Surroundings(Protocol):
     """What an expression can reach: its module's names, and files."""
 
     def look_up(self, first: str, second: str) -> Any:
-        """The value of `first.second`, such as `var.size`."""
+        """Return the value of `first.second`, such as `var.size`."""
 
     def file_at(self, path: str) -> Path: ...
 
     def read(self, file: Path) -> FileText: ...
 
 
-class Evaluator:
+class HclEvaluator:
     """Evaluates expressions in one module, with the names that `for`, `each` and `count` have bound."""
 
-    def __init__(self, surroundings: Surroundings, names: Mapping[str, Any]) -> None:
-        self._surroundings, self._names = surroundings, names
+    def __init__(self, surroundings: Surroundings, names: Mapping[str, Any], budget: Budget) -> None:
+        self._surroundings, self._names, self._budget = surroundings, names, budget
 
-    def binding(self, names: Mapping[str, Any]) -> "Evaluator":
-        return Evaluator(self._surroundings, {**self._names, **names})
+    def binding(self, names: Mapping[str, Any]) -> "HclEvaluator":
+        return HclEvaluator(self._surroundings, {**self._names, **names}, self._budget)
 
     def evaluate(self, expression: Expression) -> Any:
         try:
             return self._value(expression)
         except FileNotFoundError as error:
             return Unknown((f"the missing file {error.filename}",))
+        except TooLargeError:
+            return Unknown((f"a value that is too large (line {expression.meta.line})",))
         except HelmidemError as error:
             return Unknown((f"what cannot be read ({error})",))
         except _FAILURES:
             return Unknown((f"an expression that is not evaluated (line {expression.meta.line})",))
 
     def _value(self, node: Expression) -> Any:
+        self._budget.step()
+        value = self._computed(node)
+        if node.data not in _MAKE_NOTHING:
+            self._budget.charge_for(value)
+        return value
+
+    def _computed(self, node: Expression) -> Any:
         parts = parts_of(node)
         match node.data:
             case "expr_term" | "braces_index":
@@ -96,9 +109,7 @@ class Evaluator:
             case "attr_splat_expr_term" | "full_splat_expr_term":
                 return self._splat(*parts)
             case "conditional":
-                test, if_true, if_false = parts
-                condition = self._value(test)
-                return unknown_from(condition) or self._value(if_true if as_bool(condition) else if_false)
+                return self._choice(*parts)
             case "unary_op":
                 operand = self._value(parts[0])
                 return unknown_from(operand) or (not as_bool(operand) if word_of(node) == "!" else -as_number(operand))
@@ -110,11 +121,20 @@ class Evaluator:
                 return self._comprehension(node)
         raise ValueError(f"{node.data} is not evaluated")
 
+    def _choice(self, test: Expression, if_true: Expression, if_false: Expression) -> Any:
+        condition = self._value(test)
+        if isinstance(condition, Unknown):
+            return unknown_from(condition)
+        chosen, other = (if_true, if_false) if as_bool(condition) else (if_false, if_true)
+        value = self._value(chosen)
+        # The other result has a say in the type alone, which changes nothing about a string.
+        return value if isinstance(value, str | Unknown | None) else unified([value, self.evaluate(other)])[0]
+
     def _template(self, text: str, *, is_quoted: bool = False) -> Any:
         def evaluate(source: str, names: Mapping[str, Any]) -> Any:
             return self.binding(names)._value(parse_expression(source))
 
-        return templates.render(text, evaluate, is_quoted=is_quoted)
+        return templates.render(text, evaluate, self._budget, is_quoted=is_quoted)
 
     def _object(self, elements: list[Expression]) -> Any:
         found = {}
@@ -171,7 +191,9 @@ class Evaluator:
         if unknown := unknown_from([left, right]):
             return unknown
         if symbol in ("==", "!="):
-            return (left == right) == (symbol == "==")
+            if are_equal(left, right) and may_differ_in_type(left, right):
+                return Unknown((f"the types of the collections that line {first.meta.line} compares",))
+            return are_equal(left, right) == (symbol == "==")
         return as_number(_OF_NUMBERS[symbol](as_number(left), as_number(right)))
 
     def _call(self, parts: list[Expression]) -> Any:
@@ -183,6 +205,7 @@ class Evaluator:
         if name == "can":
             return self._is_present(written[0])
         arguments = [self._value(argument) for argument in written]
+        self._budget.charge_for(arguments)
         if listed and "..." in listed.children:
             spread = arguments.pop()
             arguments += [spread] if isinstance(spread, Unknown) else spread
@@ -213,7 +236,9 @@ class Evaluator:
         if function == "fileexists":
             return file.is_file()
         text = self._surroundings.read(file)
-        return text if function == "file" else Evaluator(self._surroundings, variables or {})._template(str(text))
+        if function == "file":
+            return text
+        return HclEvaluator(self._surroundings, variables or {}, self._budget)._template(str(text))
 
     def _comprehension(self, node: Expression) -> Any:
         introduction, *results = parts_of(node)

@@ -1,4 +1,4 @@
-"""A Terraform configuration: its root module, and the modules that it calls as far as they are on disk."""
+"""Loads a configuration's root module, and the modules that it calls as far as they are on disk."""
 
 import json
 import os
@@ -7,14 +7,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from helmidem.boundary import Boundary
-from helmidem.errors import HelmidemError
-from helmidem.inputs import paths
+from helmidem.inputs.files import paths
 from helmidem.inputs.terraform import variables
-from helmidem.inputs.terraform.expressions import Evaluator
+from helmidem.inputs.terraform.budget import Budget
+from helmidem.inputs.terraform.expressions import HclEvaluator
 from helmidem.inputs.terraform.references import configured
-from helmidem.inputs.terraform.syntax import Block, parse_expression, parse_file, text_of
-from helmidem.inputs.terraform.unknown import FileText, SetOf, Unknown, is_too_large, pairs_of, unknown_from
+from helmidem.inputs.terraform.syntax import Block, parse_expression, parse_file, paths_in, text_of
+from helmidem.inputs.terraform.unknown import FileText, SetOf, Unknown, pairs_of, unknown_from
+from helmidem.support.boundary import Boundary
+from helmidem.support.errors import HelmidemError
 
 _MOST_INSTANCES = 1000
 _META_ARGUMENTS = ("source", "version", "count", "for_each", "providers", "depends_on")
@@ -28,6 +29,7 @@ class Configuration:
         self.read_from: list[Path] = []
         self.secrets: list[Any] = []  # the values of sensitive variables, and of those from the environment
         self.variable_files, self.unloaded_variable_files = variables.files_in(folder, boundary)
+        self.budget = Budget()
         self._blocks: dict[Path, list[Block]] = {}
 
     def root(self) -> "Module":
@@ -41,6 +43,7 @@ class Configuration:
     def blocks_in(self, folder: Path) -> list[Block]:
         if folder not in self._blocks:
             files = [file for file in self.boundary.entries(folder) if file.suffix in (".tf", ".tofu")]
+            files = [file for file in files if file.suffix == ".tofu" or file.with_suffix(".tofu") not in files]
             self.read_from += files
             parsed = [parse_file(self.boundary.read(file), file) for file in files]
             self._blocks[folder] = _with_overrides(parsed)
@@ -48,7 +51,7 @@ class Configuration:
 
     @cached_property
     def downloaded(self) -> dict[str, Path]:
-        """Where `terraform init` put each module, by the dotted names of the calls that lead to it."""
+        """Return where `terraform init` put each module, by the dotted names of the calls that lead to it."""
         manifest = self.folder / ".terraform/modules/modules.json"
         if not manifest.is_file():
             return {}
@@ -68,7 +71,8 @@ class Module:
         self.configuration, self.folder = configuration, folder
         self.key = key  # as in modules.json: "addons.ingress"
         self.address = address  # as Terraform shows it, with a final dot: 'module.addons["eu"].'
-        self.evaluator = Evaluator(self, {})
+        self.evaluator = HclEvaluator(self, {}, configuration.budget)
+        self.call: tuple[Module, Block] | None = None  # the module that calls it, and that call
         self._given = given
         self._values: dict[str, Any] = {}
 
@@ -76,8 +80,8 @@ class Module:
         found = self.configuration.blocks_in(self.folder)
         return [block for block in found if block.type == kind and block.labels[: len(labels)] == labels]
 
-    def instances(self, block: Block) -> dict[str, Evaluator] | Unknown:
-        """An evaluator for each instance that `count` or `for_each` makes, by its index as written: `[0]`."""
+    def instances(self, block: Block) -> dict[str, HclEvaluator] | Unknown:
+        """Return an evaluator for each instance that `count` or `for_each` makes, by its index as written: `[0]`."""
         if "count" in block.attributes:
             count = self.evaluator.evaluate(block.attributes["count"])
             if not (isinstance(count, int | str) and str(count).isdecimal() and int(count) <= _MOST_INSTANCES):
@@ -92,10 +96,11 @@ class Module:
                 f"[{json.dumps(key)}]": self.evaluator.binding({"each": {"key": key, "value": value}})
                 for key, value in pairs_of(collection)
             }
-        return {"": self.evaluator}
+        enabled = block.lifecycle.get("enabled")  # OpenTofu's
+        return {} if enabled and self.evaluator.evaluate(enabled) is False else {"": self.evaluator}
 
     def folder_of(self, call: Block) -> Path | None:
-        """Where a called module's files are. None if they were not downloaded."""
+        """Return where a called module's files are. None if they were not downloaded."""
         source = self.evaluator.evaluate(call.attributes["source"]) if "source" in call.attributes else None
         if isinstance(source, str) and source.startswith(("./", "../")):
             folder: Path | None = paths.normal(self.folder / source)
@@ -103,11 +108,25 @@ class Module:
             folder = self.configuration.downloaded.get(self._key_of(call))
         return folder if folder and folder.is_dir() else None
 
-    def called(self, call: Block, folder: Path, index: str, evaluator: Evaluator) -> "Module":
+    def called(self, call: Block, folder: Path, index: str, evaluator: HclEvaluator) -> "Module":
         arguments = {name: value for name, value in call.attributes.items() if name not in _META_ARGUMENTS}
         given = {name: evaluator.evaluate(value) for name, value in arguments.items()}
         address = f"{self.address}module.{'.'.join(call.labels)}{index}."
-        return Module(self.configuration, folder, self._key_of(call), given, address)
+        module = Module(self.configuration, folder, self._key_of(call), given, address)
+        module.call = self, call
+        return module
+
+    def provider(self, address: str) -> tuple[Block, HclEvaluator] | None:
+        """Find the provider block that `helm` or `helm.alias` means here: its own, or the one that it was passed."""
+        name, alias, *_ = f"{address}.".split(".")
+        for block in self.blocks("provider", name):
+            if "".join(paths_in(block.attributes.get("alias"))) == alias:
+                return block, self.evaluator
+        if not self.call:
+            return None
+        caller, call = self.call
+        passed = paths_in(call.attributes.get("providers"))
+        return caller.provider(dict(zip(passed[::2], passed[1::2], strict=False)).get(address, address))
 
     def _key_of(self, call: Block) -> str:
         return ".".join(filter(None, (self.key, *call.labels)))
@@ -124,7 +143,7 @@ class Module:
         if name not in self._values:
             self._values[name] = unknown = Unknown((name,))  # also what a value that refers to itself sees
             value = next(finders[first](second) if first in finders else self._resource(first, second), unknown)
-            self._values[name] = Unknown((f"{name}, which is too large",)) if is_too_large(value) else value
+            self._values[name] = value
         return self._values[name]
 
     def file_at(self, path: str) -> Path:
@@ -149,6 +168,9 @@ class Module:
                 is_collection = declared is not None and any(declared.find_data("function_call"))
                 value = evaluate(parse_expression(exported)) if is_collection else exported
                 self.configuration.secrets.append(value)
+            elif not self.key and self.configuration.boundary.withholds(f"TF_VAR_{name}"):
+                yield Unknown((f"$TF_VAR_{name}, which is expanded only with --trust",))
+                return
             elif "default" in block.attributes:
                 value = evaluate(block.attributes["default"])
             else:
@@ -178,7 +200,7 @@ class Module:
             if "for_each" in block.attributes:
                 yield {json.loads(index)[0]: instance for index, instance in found.items()}
             else:
-                yield list(found.values()) if "count" in block.attributes else found[""]
+                yield list(found.values()) if "count" in block.attributes else found.get("")
 
     def _path(self, name: str) -> Iterator[str]:
         root = self.configuration.folder
@@ -192,7 +214,7 @@ class Module:
 
 
 def _with_overrides(files: list[Block]) -> list[Block]:
-    """The files' blocks, after what `override.tf` and `*_override.tf` replace in them."""
+    """Return the files' blocks, after what `override.tf` and `*_override.tf` replace in them."""
     overrides = [file for file in files if file.file.stem.rpartition("_")[2] == "override"]
     blocks = [block for file in files if file not in overrides for block in file.blocks]
     for override in (block for file in overrides for block in file.blocks):

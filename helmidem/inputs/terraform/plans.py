@@ -1,4 +1,4 @@
-"""The output of `terraform show -json`, for a plan or for the state."""
+"""Reads the output of `terraform show -json`, for a plan or for the state."""
 
 import json
 import re
@@ -7,12 +7,13 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from helmidem import values
-from helmidem.errors import HelmidemError
-from helmidem.inputs.reader import Context
-from helmidem.inputs.terraform.release import ARGUMENTS, HelmRelease, release_of
+from helmidem.inputs.reading.context import Context
+from helmidem.inputs.terraform.release import release_of
+from helmidem.inputs.terraform.resource import ReleaseResource
 from helmidem.inputs.terraform.unknown import Unknown
 from helmidem.model.release import Found
+from helmidem.support import values
+from helmidem.support.errors import HelmidemError
 
 _AFTER_APPLY = Unknown(("what is known only after apply",))
 
@@ -29,7 +30,7 @@ def releases(file: Path, context: Context) -> Iterator[Found]:
         yield release_of(resource, context)
 
 
-def _planned(plan: Mapping[str, Any], file: Path) -> Iterator[HelmRelease]:
+def _planned(plan: Mapping[str, Any], file: Path) -> Iterator[ReleaseResource]:
     for resource in filter(_is_release, plan.get("resource_changes", ())):
         change = resource["change"]
         if change["after"] is None:  # it is destroyed
@@ -40,7 +41,7 @@ def _planned(plan: Mapping[str, Any], file: Path) -> Iterator[HelmRelease]:
         yield _resource(resource, _with_unknowns(change["after"], unknown), change.get("after_sensitive"), file)
 
 
-def _in_state(state: Mapping[str, Any], file: Path) -> Iterator[HelmRelease]:
+def _in_state(state: Mapping[str, Any], file: Path) -> Iterator[ReleaseResource]:
     modules = [values.dig(state, "values", "root_module", default={})]
     while modules:
         module = modules.pop(0)
@@ -62,7 +63,7 @@ def _is_configured(plan: Mapping[str, Any], resource: Mapping[str, Any], argumen
 
 
 def _with_unknowns(value: Any, unknown: Any) -> Any:
-    """`unknown` has the value's shape, with true where the plan leaves a part out."""
+    """Mark what a plan leaves out. `unknown` has the value's shape, with true at each such part."""
     if unknown is True:
         return _AFTER_APPLY
     if isinstance(unknown, dict) and isinstance(value, dict):
@@ -83,14 +84,15 @@ def _sensitive_parts(value: Any, sensitive: Any) -> Iterator[Any]:
             yield from _sensitive_parts(element, part)
 
 
-def _resource(resource: Mapping[str, Any], found: Mapping[str, Any], sensitive: Any, file: Path) -> HelmRelease:
-    arguments = {name: found.get(name) for name in ARGUMENTS}
+def _resource(resource: Mapping[str, Any], found: Mapping[str, Any], sensitive: Any, file: Path) -> ReleaseResource:
+    arguments = {name: value for name, value in found.items() if value is not False}  # the rest is shown, not set
+    arguments["provider"] = {"experiments": {"manifest": bool(found.get("manifest"))}}
     if found.get("set_wo_revision"):
         arguments["set_wo"] = Unknown(("set_wo, which Terraform never shows",))
-    secrets = list(_sensitive_parts(arguments["set"], values.dig(sensitive, "set")))
-    for document in _sensitive_parts(arguments["values"], values.dig(sensitive, "values")):
+    secrets = list(_sensitive_parts(found.get("set"), values.dig(sensitive, "set")))
+    for document in _sensitive_parts(found.get("values"), values.dig(sensitive, "values")):
         for text in document if isinstance(document, list) else [document]:
             if isinstance(text, str):
                 secrets.append(values.from_file(text.encode(errors="replace"), str(file)))
     address, advice = resource["address"], "after the apply, name the output of `terraform show -json`"
-    return HelmRelease(address, arguments, file, 1, file.parent, address, secrets=secrets, advice=advice)
+    return ReleaseResource(address, arguments, file, 1, file.parent, address, secrets=secrets, advice=advice)

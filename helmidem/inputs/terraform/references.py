@@ -1,16 +1,16 @@
-"""What one resource can read of another before anything is applied: the arguments that the other is given."""
+"""Gives what one resource can read of another before anything is applied: the arguments of that other."""
 
 from functools import cache
 from typing import Any
 
-from helmidem.inputs.terraform.expressions import Evaluator
+from helmidem.inputs.terraform.expressions import HclEvaluator
 from helmidem.inputs.terraform.syntax import Block
 from helmidem.inputs.terraform.unknown import Configured
 
 _ID_IS_ITS_NAME = ("kubernetes_namespace", "kubernetes_namespace_v1")
 
 
-def configured(block: Block, evaluator: Evaluator, address: str) -> Configured:
+def configured(block: Block, evaluator: HclEvaluator, address: str) -> Configured:
     @cache
     def argument(name: str) -> Any:
         if name in block.attributes:

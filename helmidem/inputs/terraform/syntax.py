@@ -1,5 +1,6 @@
-"""Terraform's files, parsed by python-hcl2 into blocks whose attributes are not yet evaluated."""
+"""Parses Terraform's files with python-hcl2, into blocks whose attributes are not yet evaluated."""
 
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,7 +9,7 @@ import hcl2
 from lark import Tree
 from lark.exceptions import LarkError
 
-from helmidem.errors import HelmidemError
+from helmidem.support.errors import HelmidemError
 
 Expression = Tree[Any]
 
@@ -22,6 +23,18 @@ class Block(NamedTuple):
     line: int
     attributes: dict[str, Expression]
     blocks: list["Block"]
+
+    @property
+    def lifecycle(self) -> dict[str, Expression]:
+        return next((inner.attributes for inner in self.blocks if inner.type == "lifecycle"), {})
+
+    def without(self, *names: str) -> "Block":
+        """Return the block without the arguments and inner blocks of these names."""
+        attributes = {name: value for name, value in self.attributes.items() if name not in names}
+        blocks = [
+            inner for inner in self.blocks if (inner.labels[0] if inner.type == "dynamic" else inner.type) not in names
+        ]
+        return self._replace(attributes=attributes, blocks=blocks)
 
 
 def parse_file(content: bytes, file: Path) -> Block:
@@ -43,14 +56,21 @@ def text_of(content: bytes) -> str:
 
 
 def parts_of(node: Expression) -> list[Expression]:
-    """A node's children, without punctuation and comments."""
+    """Return a node's children, without punctuation and comments."""
     return [child for child in node.children if isinstance(child, Tree) and child.data != "new_line_or_comment"]
 
 
 def word_of(node: Expression) -> str:
-    """The text of a name, a number, an operator or a string."""
+    """Return the text of a name, a number, an operator or a string."""
     first = node.children[0]
     return word_of(first) if isinstance(first, Tree) else str(first)
+
+
+def paths_in(node: Expression | None) -> list[str]:
+    """Return the references in a list or a map that Terraform does not evaluate, with dots for all their steps."""
+    words = node.scan_values(lambda word: not str(word).lstrip().startswith(("#", "//", "/*"))) if node else ()
+    text = "".join(words).replace("[", ".").replace("]", "")
+    return re.findall(r"[\w-]+(?:\.[\w-]+)*", text)
 
 
 def _parse(text: str) -> Expression:

@@ -1,9 +1,10 @@
-"""HCL's string templates: `${…}`, `%{ if }` and `%{ for }`."""
+"""Evaluates HCL's string templates: `${…}`, `%{ if }` and `%{ for }`."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from helmidem.inputs.terraform.budget import Budget
 from helmidem.inputs.terraform.unknown import Unknown, as_bool, as_text, pairs_of, unknown_from
 
 Evaluate = Callable[[str, Mapping[str, Any]], Any]  # an expression's value, given the names that loops have bound
@@ -16,25 +17,29 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 _ENDS = ("else", "endif", "endfor")
 
 
-class _Part(NamedTuple):
+class _TemplatePart(NamedTuple):
     """Literal text, an expression, or a directive with what it encloses."""
 
     kind: str  # "text", "expression", or a directive's word
     source: str
-    body: tuple["_Part", ...] = ()
-    otherwise: tuple["_Part", ...] = ()
+    body: tuple["_TemplatePart", ...] = ()
+    otherwise: tuple["_TemplatePart", ...] = ()
 
 
-def render(template: str, evaluate: Evaluate, *, is_quoted: bool = False) -> Any:
+def render(template: str, evaluate: Evaluate, budget: Budget, *, is_quoted: bool = False) -> Any:
     parts, _ = _nested(_scanned(template, is_quoted))
-    pieces = list(_pieces(parts, evaluate, {}))
+    pieces = []
+    for piece in _pieces(parts, evaluate, {}):
+        budget.step()
+        budget.charge_for(piece)
+        pieces.append(piece)
     if [part.kind for part in parts] == ["expression"]:
         return pieces[0]  # "${x}" is x, of whatever type
     text = "".join(map(as_text, pieces))
     return unknown_from(pieces, text) or text
 
 
-def _scanned(template: str, is_quoted: bool) -> Iterator[_Part]:
+def _scanned(template: str, is_quoted: bool) -> Iterator[_TemplatePart]:
     text, position = "", 0
     while opening := _OPENING.search(template, position):
         text += _unescaped(template[position : opening.start()], is_quoted)
@@ -49,12 +54,12 @@ def _scanned(template: str, is_quoted: bool) -> Iterator[_Part]:
         if source.endswith("~"):
             position = len(template) - len(re.sub(r"\A[ \t]*\n?", "", template[position:]))
         if text:
-            yield _Part("text", text)
+            yield _TemplatePart("text", text)
         text, source = "", source.strip("~").strip()
         directive = _DIRECTIVE.fullmatch(source) if opening[0] == "%{" else None
-        yield _Part(directive[1], directive[2]) if directive else _Part("expression", source)
+        yield _TemplatePart(directive[1], directive[2]) if directive else _TemplatePart("expression", source)
     if text := text + _unescaped(template[position:], is_quoted):
-        yield _Part("text", text)
+        yield _TemplatePart("text", text)
 
 
 def _unescaped(text: str, is_quoted: bool) -> str:
@@ -80,9 +85,9 @@ def _after_closing_brace(template: str, position: int) -> int:
     return position
 
 
-def _nested(parts: Iterator[_Part]) -> tuple[tuple[_Part, ...], str]:
-    """The parts up to the directive that ends them, and that directive's word."""
-    found: list[_Part] = []
+def _nested(parts: Iterator[_TemplatePart]) -> tuple[tuple[_TemplatePart, ...], str]:
+    """Return the parts up to the directive that ends them, and that directive's word."""
+    found: list[_TemplatePart] = []
     for part in parts:
         if part.kind in _ENDS:
             return tuple(found), part.kind
@@ -94,7 +99,7 @@ def _nested(parts: Iterator[_Part]) -> tuple[tuple[_Part, ...], str]:
     return tuple(found), ""
 
 
-def _pieces(parts: tuple[_Part, ...], evaluate: Evaluate, names: Mapping[str, Any]) -> Iterator[Any]:
+def _pieces(parts: tuple[_TemplatePart, ...], evaluate: Evaluate, names: Mapping[str, Any]) -> Iterator[Any]:
     for part in parts:
         if part.kind == "text":
             yield part.source
@@ -110,7 +115,7 @@ def _pieces(parts: tuple[_Part, ...], evaluate: Evaluate, names: Mapping[str, An
             yield from _repeated(part, evaluate, names)
 
 
-def _repeated(part: _Part, evaluate: Evaluate, names: Mapping[str, Any]) -> Iterator[Any]:
+def _repeated(part: _TemplatePart, evaluate: Evaluate, names: Mapping[str, Any]) -> Iterator[Any]:
     if not (part.kind == "for" and (loop := _LOOP.fullmatch(part.source))):
         raise ValueError("not a directive")
     key_name, value_name, source = loop.groups()
@@ -119,4 +124,5 @@ def _repeated(part: _Part, evaluate: Evaluate, names: Mapping[str, Any]) -> Iter
         yield unknown_from(collection, "")
         return
     for key, value in pairs_of(collection):
+        yield ""  # even a round that prints nothing is paid for
         yield from _pieces(part.body, evaluate, {**names, key_name or "": key, value_name: value})

@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from helmidem.inputs.documents import UNRESOLVED_TEXT
+from helmidem.inputs.files.documents import UNRESOLVED_TEXT
 
-_MOST_ELEMENTS = 100_000
-_MOST_CHARACTERS = 10_000_000
+# The functions whose result is another on each run, each with a text of its form.
+VOLATILE = {
+    "timestamp": "2024-01-01T00:00:00Z",
+    "plantimestamp": "2024-01-01T00:00:00Z",
+    "uuid": "b5ee72a3-54dd-c4b8-551c-4bdc0204cedb",
+    "bcrypt": "$2a$10$" + "x" * 53,
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,11 @@ class Unknown:
     needs: tuple[str, ...]  # what it hangs on, as written: "module.eks.cluster_name"
     text: str = UNRESOLVED_TEXT  # of a string: as much as is known, with made-up text for the rest
     moves: bool = False  # it is another on each run, as `timestamp()` is
+
+    @property
+    def is_volatile_text(self) -> bool:
+        """Tell whether all of it is known but for the results of functions like `timestamp()`, which it only holds."""
+        return UNRESOLVED_TEXT not in self.text and all(need.removesuffix("()") in VOLATILE for need in self.needs)
 
 
 @dataclass(frozen=True)
@@ -34,21 +44,18 @@ class FileText(str):
     path: Path
 
 
-class SetOf(list[Any]):
+class ListOf(list[Any]):
+    """A list, whose elements have one type. A plain list stands for a tuple, as `[1, "a"]` is."""
+
+
+class SetOf(ListOf):
     """A set, in Terraform's order. Its elements are their own keys."""
 
 
-def is_too_large(value: Any) -> bool:
-    """Names that each use the last one twice would otherwise fill the memory."""
-    waiting, elements, characters = [value], 0, 0
-    while waiting and elements <= _MOST_ELEMENTS:
-        part = waiting.pop()
-        elements += 1
-        if isinstance(part, dict | list):
-            waiting += part.values() if isinstance(part, dict) else part
-        elif isinstance(part, str | Unknown):
-            characters += len(as_text(part))
-    return elements > _MOST_ELEMENTS or characters > _MOST_CHARACTERS
+class MapOf(dict[str, Any]):
+    """A map, whose elements have one type. A plain dict stands for an object."""
+
+    holds_texts = False  # even while it is empty
 
 
 def unknowns_in(value: Any) -> Iterator[Unknown]:
@@ -60,7 +67,7 @@ def unknowns_in(value: Any) -> Iterator[Unknown]:
 
 
 def unknown_from(value: Any, text: str = UNRESOLVED_TEXT) -> Unknown | None:
-    """The result of anything that is computed from the value, unless all of the value is known."""
+    """Return the result of anything that is computed from the value, unless all of the value is known."""
     found = list(unknowns_in(value))
     if not found:
         return None
@@ -69,7 +76,7 @@ def unknown_from(value: Any, text: str = UNRESOLVED_TEXT) -> Unknown | None:
 
 
 def made_up(value: Any) -> Any:
-    """The value with made-up text for what is unknown in it."""
+    """Return the value with made-up text for what is unknown in it."""
     if isinstance(value, dict):
         return {key: made_up(child) for key, child in value.items()}
     if isinstance(value, list):
@@ -99,7 +106,7 @@ def as_bool(value: Any) -> bool:
 
 
 def pairs_of(collection: Any) -> list[tuple[Any, Any]]:
-    """The keys and values that `for` and `for_each` go through."""
+    """Return the keys and values that `for` and `for_each` go through."""
     if isinstance(collection, dict):
         return [(key, collection[key]) for key in sorted(collection)]
     if isinstance(collection, SetOf):

@@ -1,14 +1,15 @@
-"""Input variables: what sets them in a root module, and what their declared types add."""
+"""Reads what sets a root module's input variables, and applies their declared types."""
 
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from helmidem.boundary import Boundary
-from helmidem.errors import HelmidemError
 from helmidem.inputs.terraform.syntax import Expression, parse_file, parts_of, text_of, word_of
-from helmidem.inputs.terraform.unknown import SetOf, Unknown, as_bool, as_number, as_text, unknown_from
+from helmidem.inputs.terraform.types import as_map, as_set, unified
+from helmidem.inputs.terraform.unknown import Unknown, as_bool, as_number, as_text
+from helmidem.support.boundary import Boundary
+from helmidem.support.errors import HelmidemError
 
 Evaluate = Callable[[Expression], Any]
 
@@ -16,7 +17,7 @@ _CONVERSIONS: dict[str, Callable[[Any], Any]] = {"string": as_text, "number": as
 
 
 def files_in(folder: Path, boundary: Boundary) -> tuple[list[Path], list[Path]]:
-    """The variable files that Terraform loads by itself, in its order, and those that take `-var-file`."""
+    """Return the variable files that Terraform loads by itself, in its order, and those that take `-var-file`."""
     found = [file for file in boundary.entries(folder) if file.name.endswith((".tfvars", ".tfvars.json"))]
     loaded = [file for file in found if file.name.removesuffix(".json") == "terraform.tfvars"]
     loaded += [file for file in found if file.name.removesuffix(".json").endswith(".auto.tfvars")]
@@ -34,7 +35,7 @@ def set_by(file: Path, boundary: Boundary, evaluate: Evaluate) -> dict[str, Any]
 
 
 def as_declared(value: Any, declared: Expression | None, evaluate: Evaluate) -> Any:
-    """The value converted to its type, with the defaults of its `optional` attributes."""
+    """Return the value converted to its type, with the defaults of its `optional` attributes."""
     if declared is None or value is None or isinstance(value, Unknown):
         return value
     kind, arguments = _type_of(declared)
@@ -45,14 +46,11 @@ def as_declared(value: Any, declared: Expression | None, evaluate: Evaluate) -> 
     if kind == "object":
         return _as_object(value, arguments[0], evaluate)
     if kind == "map":
-        return {key: as_declared(element, arguments[0], evaluate) for key, element in value.items()}
+        elements = {key: as_declared(element, arguments[0], evaluate) for key, element in value.items()}
+        return as_map(elements, of_texts=word_of(arguments[0]) == "string")
     if kind not in ("list", "set"):
         return value
-    elements = [as_declared(element, arguments[0], evaluate) for element in value]
-    if kind == "list":
-        return elements
-    are_texts = all(isinstance(element, str) for element in elements)
-    return unknown_from(elements) or SetOf(sorted(set(elements)) if are_texts else elements)
+    return (unified if kind == "list" else as_set)(as_declared(element, arguments[0], evaluate) for element in value)
 
 
 def _as_object(value: Mapping[str, Any], attributes: Expression, evaluate: Evaluate) -> dict[str, Any]:
@@ -69,6 +67,6 @@ def _as_object(value: Mapping[str, Any], attributes: Expression, evaluate: Evalu
 
 
 def _type_of(declared: Expression) -> tuple[str, list[Expression]]:
-    """A type's word and its arguments: `list(string)`."""
+    """Return a type's word and its arguments: `list(string)`."""
     arguments = [part for part in parts_of(parts_of(declared)[0]) if part.data == "arguments"]
     return word_of(declared), parts_of(arguments[0]) if arguments else []

@@ -1,0 +1,1 @@
+"""Where a volatile result decides what a template does."""

@@ -1,0 +1,1 @@
+"""The checks for what differs between two renders or two revisions of a release."""

@@ -1,0 +1,1 @@
+"""The kinds of finding, with the text that explains each."""

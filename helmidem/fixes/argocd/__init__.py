@@ -1,0 +1,1 @@
+"""Rules that hide changing fields from Argo CD."""

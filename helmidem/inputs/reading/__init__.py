@@ -1,0 +1,1 @@
+"""Holds what every deployer's reader works with, and follows the releases that a release renders."""

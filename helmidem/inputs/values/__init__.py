@@ -1,0 +1,1 @@
+"""Makes Helm values of flags, encrypted files, templates and variables."""

@@ -1,0 +1,1 @@
+"""Reading a cluster: its objects and the releases that Helm stores there."""

@@ -1,0 +1,1 @@
+"""Helm releases in a cluster: what their stored revisions show, and what in the chart explains it."""

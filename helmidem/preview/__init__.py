@@ -1,0 +1,1 @@
+"""`helmidem preview` and `helmidem render`: renders in which no volatile call changes its result."""

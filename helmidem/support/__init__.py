@@ -1,0 +1,1 @@
+"""What every layer may need: files, YAML, values, errors, limits, and keeping secrets out of messages."""
