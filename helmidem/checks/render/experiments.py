@@ -12,7 +12,7 @@ from helmidem.checks.render.tracing.blame import Spots
 from helmidem.checks.render.tracing.renderer import RenderConditions, Renderer
 from helmidem.checks.render.tracing.trace import trace, trace_further, unexplained
 from helmidem.checks.render.upgrades.observations import Observations
-from helmidem.checks.render.upgrades.play import Upgrades
+from helmidem.checks.render.upgrades.play import LATE_REVISION, Upgrades
 from helmidem.checks.shifted_render import FAR_REVISION, moved_clock
 from helmidem.checks.subject import Subject
 from helmidem.manifests.compare import Difference, Spot, compare
@@ -53,7 +53,10 @@ class Experiments:
             forcing.force(upgrade(0, 3), upgrade(1, 3))
         if renderer.has("lookup") and renderer.has("mode", "revision", "release"):
             forcing.force(upgrade(0, 3, with_lookup=False), upgrade(1, 3, with_lookup=False))
-        look_far = renderer.has("revision") and forcing.force(upgrade(1, 3), upgrade(1, FAR_REVISION))
+        look_far = False
+        if renderer.has("revision"):
+            look_far = forcing.force(upgrade(1, 3), upgrade(1, FAR_REVISION))
+            forcing.force(upgrade(0, LATE_REVISION - 1), upgrade(1, LATE_REVISION))
         observed = self._run(renderer, look_far=look_far)
         return replace(observed, unchecked=(*observed.unchecked, *forcing.gaps()))
 

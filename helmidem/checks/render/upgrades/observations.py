@@ -14,7 +14,7 @@ class Observations:
 
     offline: TracedChanges  # between two renders with no cluster
     first: TracedChanges = field(default_factory=dict)  # from the install to revision 2, or once at a later revision
-    steady: TracedChanges = field(default_factory=dict)  # from revision 2 to 3
+    steady: TracedChanges = field(default_factory=dict)  # from revision 2 to 3, or between two late ones
     compared: dict[str, TracedChanges] = field(default_factory=dict)  # by deployer: its own render against revision 2
     # For a deployer that renders every time as an install, and tells the chart which APIs the cluster serves:
     second_sync: TracedChanges = field(default_factory=dict)  # once the release's own CRDs are there

@@ -16,6 +16,7 @@ from helmidem.manifests.render import Render
 
 UPGRADE_HOOKS = {"pre-upgrade", "post-upgrade"}
 INSTALL_HOOKS = {"pre-install", "post-install"}
+LATE_REVISION = 84_000  # past any number that a chart is likely to compare the revision with
 Differences = dict[Spot, Difference]
 
 
@@ -102,8 +103,8 @@ class Upgrades:
         observed.first = self._first_changes(first_differences, observed)
         for name, candidate in candidates.items():
             self._play_comparison(name, candidate, third, observed)
-        if look_far:
-            observed.first |= self._later_changes(cluster, observed)
+        if look_far and self._play_far_revision(cluster, observed):
+            self._play_late_upgrades(cluster, comparing, observed)
         return observed
 
     def _first_upgrade(self, observed: Observations) -> tuple[Trial, Differences]:
@@ -149,12 +150,14 @@ class Upgrades:
         return not (subtle or self._renderer.has("revision", "release") or compare(self._install, second))
 
     def _compared_by(self, deployer: Deployer, cluster: ClusterState, settled: bool, heeds_revision: bool) -> Pins:
-        renderer = self._renderer
-        sees_cluster = not renderer.has("lookup") or deployer.has_lookup(lambda: renderer.helm.major)
+        sees_cluster = self._sees_cluster(deployer)
         if settled and sees_cluster:
             return self._second
         revision = 1 if heeds_revision and not deployer.counts_revisions else 3  # 3 shares the third render
         return self._upgrade(1, revision, cluster, with_lookup=sees_cluster)
+
+    def _sees_cluster(self, deployer: Deployer) -> bool:
+        return not self._renderer.has("lookup") or deployer.has_lookup(lambda: self._renderer.helm.major)
 
     def _steady_changes(self, offline: TracedChanges, second: Render, third: Pins) -> TracedChanges:
         renderer = self._renderer
@@ -183,15 +186,39 @@ class Upgrades:
         changes = self._attribute(compare(second.render, compared.render), self._second, candidate, known)
         observed.compared[deployer] = changes | _unexplained(observed.offline)
 
-    def _later_changes(self, cluster: ClusterState, observed: Observations) -> TracedChanges:
-        """What holds still for three revisions and then changes, as under `gt .Release.Revision 3`."""
+    def _play_far_revision(self, cluster: ClusterState, observed: Observations) -> bool:
+        """Find what holds still for three revisions and then changes, as under `gt .Release.Revision 3`.
+
+        Says whether there is any such thing.
+        """
         before, after = self._upgrade(1, 3, cluster), self._upgrade(1, FAR_REVISION, cluster)
         near, far = self._renderer.run_all([before, after])
         if near.failure or far.failure:
-            return {}
-        known = Spots([*observed.steady, *observed.first])
-        differences = _only(compare(near.render, far.render), _applied_by_upgrade)
-        return blame(self._renderer, before, after, _only(differences, lambda found: not known.covering(found.spot)))
+            return False
+        differences = _beyond(observed.steady, _only(compare(near.render, far.render), _applied_by_upgrade))
+        observed.first |= blame(self._renderer, before, after, _beyond(observed.first, differences))
+        return bool(differences)
+
+    def _play_late_upgrades(self, cluster: ClusterState, comparing: list[Deployer], observed: Observations) -> None:
+        """What starts late need not settle, so play one more upgrade, and each comparison, after it has started."""
+        renderer = self._renderer
+        before = self._upgrade(0, LATE_REVISION - 1, cluster)
+        deployed = renderer.run(before)
+        if deployed.failure:
+            return
+        cluster = self._cluster.after(self._install, deployed.render)
+
+        def changes_to(after: Pins, known: TracedChanges) -> TracedChanges:
+            trial = renderer.run(after)
+            differences = {} if trial.failure else _only(compare(deployed.render, trial.render), _applied_by_upgrade)
+            return blame(renderer, before, after, _beyond(known, differences))
+
+        observed.steady |= changes_to(self._upgrade(1, LATE_REVISION, cluster), observed.steady)
+        for deployer in comparing:
+            if deployer.name in observed.compared:  # else its render is refused
+                revision = LATE_REVISION if deployer.counts_revisions else 1
+                candidate = self._upgrade(1, revision, cluster, with_lookup=self._sees_cluster(deployer))
+                observed.compared[deployer.name] |= changes_to(candidate, observed.compared[deployer.name])
 
     def _play_syncs(self, observed: Observations) -> None:
         """Play three syncs of Argo CD: each renders as an install, with the APIs that the one before it left."""
@@ -230,6 +257,11 @@ def _unexplained(changes: TracedChanges) -> TracedChanges:
 
 def _only(differences: Differences, wanted: Callable[[Difference], bool]) -> Differences:
     return {spot: difference for spot, difference in differences.items() if wanted(difference)}
+
+
+def _beyond(known: TracedChanges, differences: Differences) -> Differences:
+    spots = Spots(known)
+    return _only(differences, lambda difference: not spots.covering(difference.spot))
 
 
 def _applied_by_upgrade(difference: Difference) -> bool:

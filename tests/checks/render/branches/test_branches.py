@@ -28,6 +28,10 @@ def when(condition):
     return f"{{{{ if {condition} }}}}a{{{{ end }}}}"
 
 
+def from_revision(number, text):
+    return f"{{{{ if ge .Release.Revision {number} }}}}{text}{{{{ end }}}}"
+
+
 def files_with(text):
     data = manifest("ConfigMap", "a", it=f"x{text}")
     return {"templates/a.yaml": data, "templates/_h.tpl": HELPERS, "values.yaml": VALUES}
@@ -137,6 +141,13 @@ BY_DEPLOYER = {
     "only once it is installed": (f"{{{{ if {FOUND} }}}}" + when(f"{RARE} {TEXT}") + "{{ end }}", "stable", "every-upgrade"),
     "one revision": (when("eq .Release.Revision 7"), "stable", "once"),
     "a late revision": (when("gt .Release.Revision 5000"), "stable", "once"),
+    "a draw from some revision on": (from_revision(50, f"{{{{ {TEXT} }}}}"), "stable", "every-upgrade"),
+    "a draw from a late revision on": (from_revision(5000, f"{{{{ {TEXT} }}}}"), "stable", "every-upgrade"),
+    "a branch from some revision on": (from_revision(50, when(f"{RARE} {TEXT}")), "stable", "every-upgrade"),
+    "the revision from some revision on": (from_revision(50, "{{ .Release.Revision }}"), "stable", "every-upgrade"),
+    "every 50th revision": (when("eq (mod .Release.Revision 50) 0"), "stable", "every-upgrade"),
+    "every 97th revision": (when("eq (mod .Release.Revision 97) 11"), "stable", "every-upgrade"),
+    "a draw at one revision": (f"{{{{ if eq .Release.Revision 7 }}}}{{{{ {TEXT} }}}}{{{{ end }}}}", "stable", "once"),
 }  # fmt: skip
 
 
@@ -146,6 +157,18 @@ def test_a_test_counts_for_the_deployers_whose_renders_reach_it(name, helm, tmp_
     release = made(tmp_path, files_with(text), deployers=["argocd", "helm"])
     assert release["verdicts"] == {"argocd": argocd, "helm": under_helm}
     assert causes(release)
+
+
+def test_a_draw_that_starts_late_makes_an_operator_loop(tmp_path):
+    release = made(tmp_path, files_with(from_revision(50, f"{{{{ {TEXT} }}}}")), deployers=["operator-sdk"])
+    assert release["verdicts"] == {"operator-sdk": "loops"}
+    assert ("randAlphaNum", "templates/a.yaml", 6) in causes(release)
+
+
+def test_a_draw_that_starts_late_and_is_kept_settles(tmp_path):
+    kept = from_revision(50, f'\n  text: {{{{ dig "data" "text" {TEXT} ({FOUND}) | quote }}}}')
+    release = made(tmp_path, {"templates/a.yaml": manifest("ConfigMap", "a", it="x" + kept)}, deployers=["helm"])
+    assert release["verdicts"] == {"helm": "once"}
 
 
 def test_a_draw_that_lookup_keeps_decides_the_same_way_on_each_upgrade(tmp_path):
