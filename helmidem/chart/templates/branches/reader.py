@@ -6,9 +6,9 @@ It errs towards too many. Whether a result really gets to one is found by render
 import re
 from collections.abc import Sequence
 
-from helmidem.chart.templates.branches import traits
+from helmidem.chart.templates.branches import release_map, traits
 from helmidem.chart.templates.branches.decisions import Decision, Reached
-from helmidem.chart.templates.branches.flow import ANY, CLEAN, Flow, Shared, printed
+from helmidem.chart.templates.branches.flow import ANY, CLEAN, Flow, Shared, nested, printed
 from helmidem.chart.templates.branches.scope import Scope
 from helmidem.chart.templates.branches.traits import FILLED, WORDLIKE
 from helmidem.chart.templates.sites import CallIndex, Reach, index_calls
@@ -41,16 +41,20 @@ class _Reader(Shared):
         self._entries = {site.entry.source.file for site in sites if site.entry.source.file.kind != "template"}
         self._unnamed_helpers = {site.call.step.define for site in sites if not site.via}
         self._outputs: dict[object, Flow] = {}
+        self.release_has_one_name = release_map.has_one_name(templates)
 
     def decisions(self) -> dict[Decision, Reached]:
         """Read everything, until nothing new reaches what the templates share."""
         shared = None
-        while self.calls and shared != (self.in_values, self.stored, self.tpl_context):
-            shared, self._outputs = (self.in_values, self.stored, self.tpl_context), {}
+        while self.calls and shared != self._shared_so_far():
+            shared, self._outputs = self._shared_so_far(), {}
             for file in self.templates.files:
                 if file.kind == "template" and not file.name.endswith("NOTES.txt"):
-                    self._text(file.sources[0], CLEAN)
+                    self._text(file.sources[0], nested(self.in_release, "Release"))
         return self.found
+
+    def _shared_so_far(self) -> object:
+        return self.in_values, self.in_release, self.stored, self.tpl_context, self.release_holds_other_maps
 
     def include(self, name: str | None, dot: Flow) -> Flow:
         if name is not None and (helper := self.templates.helper(name)):

@@ -13,10 +13,12 @@ from helmidem.chart.templates.branches.flow import (
     Flow,
     Shared,
     anywhere_in,
+    nested,
     own,
     printed,
 )
 from helmidem.chart.templates.branches.functions import METHODS, Argument, Functions, entry
+from helmidem.chart.templates.branches.release_map import path_in_release
 from helmidem.chart.templates.branches.traits import FILLED, SHUFFLED, Traits, words
 from helmidem.chart.templates.calls import steps_in_literal
 from helmidem.chart.templates.sources import Source
@@ -127,7 +129,7 @@ class Scope:
         head, *fields = operand.text.split(".")
         call = shared.calls.get((self._source, operand.start))
         if call and call.startswith("."):
-            return _result_of(call, ())
+            return _result_of(call, ()) | (shared.in_release if call == ".Release" else CLEAN)
         if operand.group:
             flow = self._pipeline(operand.group)
             self._assign(operand.group, flow, self._step.parent)
@@ -176,25 +178,38 @@ class Scope:
         if function in _IGNORING or not (any(one.flow for one in arguments) or shared.stored):
             return CLEAN
         if function == "set" and len(arguments) == 3:
-            return self._store(arguments[0], entry(*arguments[1:]))
+            return self._store(arguments[0], entry(*arguments[1:]), self._may_be_a_shared_map(arguments[2]))
         if function in _MERGING:
-            return self._store(arguments[0], CLEAN.union(*(one.flow for one in arguments[1:])))
+            return self._store(arguments[0], CLEAN.union(*(one.flow for one in arguments[1:])), True)
         return self._functions.result(function, command, arguments)
 
-    def _store(self, target: Argument, entries: Flow) -> Flow:
-        """Put entries into a map. Unless this text has just made that map, any template may hold it."""
-        operand, name = target.operand, target.operand.text
+    def _store(self, target: Argument, entries: Flow, may_add_shared_maps: bool) -> Flow:
+        """Put entries into a map. Unless it is known which map that is, any template may hold it."""
+        shared, operand, name = self._shared, target.operand, target.operand.text
         declaration = self._declaration(name) if re.fullmatch(r"\$\w+", name) else None
         maker = declaration.pipeline if declaration and not declaration.keyword else operand.group
         is_own = name == "dict" or bool(maker and _makes_a_map(maker))
         if entries and declaration:
             self._variables[declaration, name] |= entries
-        paths = list(value_flow.paths(operand, self._place)) if entries else []
-        for path in paths:
-            self._shared.store_in_values(path, anywhere_in(entries) if _is_deep(entries) else entries)
-        if not (is_own or paths):
-            self._shared.stored |= anywhere_in(entries - own(entries))
+        bounded = anywhere_in(entries) if _is_deep(entries) else entries
+        paths = list(value_flow.paths(operand, self._place))
+        for path in paths if entries else ():
+            shared.store_in_values(path, bounded)
+        if is_own or paths:
+            return target.flow | entries
+        in_release = path_in_release(operand, self._place) if shared.release_has_one_name else None
+        if shared.in_release and shared.in_release <= target.flow:  # it may be `.Release` itself
+            shared.release_holds_other_maps |= may_add_shared_maps
+        if in_release is None or (in_release and shared.release_holds_other_maps):
+            shared.stored |= anywhere_in(entries - own(entries))
+        else:
+            shared.store_in_release(reduce(nested, in_release, bounded - own(bounded)))
         return target.flow | entries
+
+    def _may_be_a_shared_map(self, value: Argument) -> bool:
+        """Whether a value may be a map that can be reached without `.Release`."""
+        is_plain = value.operand.kind == "string" or value.operand.text in ("dict", "true", "false")
+        return not (is_plain or own(value.flow) or path_in_release(value.operand, self._place))
 
 
 def _makes_a_map(pipeline: Pipeline) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from helmidem.chart.load import load
+from helmidem.fixes.templates import added_templates
 from tests.checks.render.support import causes, examined, made, pointers_of
 from tests.harness.run import chart, manifest
 
@@ -22,6 +24,8 @@ state: {{}}
 """
 CERTIFICATE = '(genCA "ca" 1).Cert'
 FOUND = 'lookup "v1" "ConfigMap" .Release.Namespace "a"'
+KEEP = f'{{{{ $_ := set (get .Release "kept") "k" {TEXT} }}}}'
+KEPT = '{{ $kept := get .Release "kept" | default dict }}{{ $_ := set .Release "kept" $kept }}' + KEEP
 
 
 def when(condition):
@@ -96,6 +100,16 @@ FLIPS = {
     "set in a map on the root": f'{{{{ $_ := set $ "c" dict }}}}{{{{ $k := "a" }}}}{{{{ $_ := set $.c $k {TEXT} }}}}' + when(f"{RARE} (get $.c $k)"),
     "set in a helper, and read by a computed key": '{{ $k := print "k" "ey" }}{{ include "fill" (dict "into" .Values.state) }}' + when(f"{RARE} (get .Values.state $k)"),
     "set in a helper, and read by a loop": '{{ include "fill" (dict "into" .Values.state) }}{{ range .Values.state }}' + when(f"{RARE} .") + "{{ end }}",
+    "kept in .Release, and read by a computed key": KEPT + when(f'{RARE} (index . (print "Rel" "ease") "kept" "k")'),
+    "kept in .Release, and read by a loop over the root": KEPT + '{{ range $key, $it := . }}{{ if eq $key (print "Rel" "ease") }}' + when(f"{RARE} $it.kept.k") + "{{ end }}{{ end }}",
+    "kept in .Release, and read in a helper": KEPT + '{{ include "judge" (pick . (print "Rel" "ease") | values | first).kept.k }}',
+    "kept in .Release, and read by tpl": KEPT + f"{{{{ tpl `{when(f'{RARE} .Release.kept.k')}` . }}}}",
+    "kept in .Release, and read through the values": '{{ $_ := set .Values "root" $ }}' + KEPT + when(f"{RARE} .Values.root.Release.kept.k"),
+    "kept in .Release, and read by an earlier name": '{{ $_ := set .Release "kept" dict }}{{ $early := .Release.kept }}' + KEEP + when(f"{RARE} $early.k"),
+    "a map of the values that .Release holds": '{{ $_ := set .Release "kept" .Values.pools }}' + KEPT + when(f"{RARE} .Values.pools.k"),
+    "a map of the values, merged into .Release": '{{ $_ := merge .Release (dict "kept" .Values.pools) }}' + KEPT + when(f"{RARE} .Values.pools.k"),
+    "another map by the name of Release": f'{{{{ with dict "Release" .Values.state }}}}{{{{ $_ := set .Release "k" {TEXT} }}}}{{{{ end }}}}' + when(f"{RARE} .Values.state.k"),
+    "a variable that is .Release no longer": f'{{{{ $other := dict }}}}{{{{ $m := .Release }}}}{{{{ $m = $other }}}}{{{{ $_ := set $m "k" {TEXT} }}}}' + when(f"{RARE} $other.k"),
     "a value for tpl, read by index from the root": when(f'{RARE} (tpl (index . "Values" "draws") .)'),
 }  # fmt: skip
 
@@ -177,6 +191,19 @@ def test_a_draw_that_lookup_keeps_decides_the_same_way_on_each_upgrade(tmp_path)
     release = made(tmp_path, {"templates/a.yaml": kept + data}, deployers=["argocd", "helm"])
     assert release["verdicts"] == {"argocd": "out-of-sync", "helm": "stable"}
     assert pointers_of(release) == ["/data/it", "/data/text"]
+
+
+@pytest.mark.parametrize("helper", [added_templates.once_helper, added_templates.keep_helper], ids=["once", "keep"])
+def test_a_draw_cached_in_the_release_leaves_the_tests_of_values_alone(helper, tmp_path):
+    """Each test that is suspected costs a render, so a large chart would be checked in part."""
+    name = helper.__name__.removesuffix("_helper")
+    cached = f'{{{{ include "app.{name}" (dict "context" $ "key" "k" "new" {TEXT}) | len }}}}'
+    tests = '{{ range until 100 }}{{ include "judge-key" (dict "text" (print $.Values.password .)) }}{{ end }}'
+    files = files_with(
+        cached + tests + '{{ range until 100 }}{{ include "judge" (print $.Values.password .) }}{{ end }}'
+    )
+    files["templates/_cache.tpl"] = helper(load(chart(tmp_path / "app", files))).text
+    assert made(tmp_path, files, deployers=["argocd", "helm"])["status"] == "stable"
 
 
 def test_a_result_stored_by_one_template_decides_in_another(tmp_path):
