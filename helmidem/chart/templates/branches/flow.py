@@ -18,8 +18,8 @@ Flow = frozenset[tuple[Path, Traits]]
 CLEAN: Flow = frozenset()
 ANY = "*"  # any one key or index
 _AT_ANY_DEPTH = "**"
-_ADDED = "+"  # any key that a chart adds to `.Release`
-_SET_BY_HELM = ("Name", "Namespace", "Service")
+ADDED = "+"  # any key of `.Release` but those that Helm has set to a text
+SET_BY_HELM = ("Name", "Namespace", "Service")
 _DEEPEST = 4
 
 
@@ -70,7 +70,7 @@ def field(flow: Flow, key: str) -> Flow:
         if path[0] == _AT_ANY_DEPTH:
             found.add((path, sure))
             path = path[1:]
-        if key == path[0] or ANY in (key, path[0]) or (path[0] == _ADDED and key not in _SET_BY_HELM):
+        if key == path[0] or ANY in (key, path[0]) or (path[0] == ADDED and key not in SET_BY_HELM):
             found.add((path[1:], sure))
     return frozenset(found)
 
@@ -102,10 +102,6 @@ class Shared(ABC):
         """Put entries into a map of some chart's values, which its parents see under its name."""
         prefixes = {mount.values_at[start:] for mount in self.templates.mounts for start in range(len(mount.values_at))}
         self.in_values |= {((*at, *path, *rest), sure) for at in {(), *prefixes} for rest, sure in entries if rest}
-
-    def store_in_release(self, entries: Flow) -> None:
-        """Put entries into `.Release`. A computed key is taken for a new one, and not for the release's name."""
-        self.in_release |= {((_ADDED, *path[1:]) if path[0] == ANY else path, sure) for path, sure in entries}
 
     def field(self, flow: Flow, key: str) -> Flow:
         """What is under a key of a value, which may be any of the maps that something was stored in."""

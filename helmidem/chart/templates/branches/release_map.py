@@ -5,9 +5,10 @@ Charts cache a draw there, since every template shares that map. What is stored 
 """
 
 import re
+from collections.abc import Sequence
 
-from helmidem.chart.templates.branches.flow import ANY, Path
-from helmidem.chart.templates.syntax import Operand, Pipeline, function_of
+from helmidem.chart.templates.branches.flow import ADDED, SET_BY_HELM, Path
+from helmidem.chart.templates.syntax import Command, Operand, function_of
 from helmidem.chart.templates.template_set import TemplateSet
 from helmidem.chart.templates.value_flow import TemplatePlace
 
@@ -21,26 +22,33 @@ def has_one_name(templates: TemplateSet) -> bool:
 
 
 def path_in_release(operand: Operand, place: TemplatePlace) -> Path | None:
-    """The keys from `.Release` to the operand: none for the map itself, and one for an entry of it."""
-    if operand.kind == "string":
-        return None
-    if operand.text.endswith(".Release"):
+    """The keys from `.Release` to a map: none for `.Release` itself, and one for an entry of it."""
+    if operand.kind != "string" and operand.text.endswith(".Release"):
         return ()
-    if operand.group and not operand.text:
-        return _path_of_result(operand.group, place)
-    if not re.fullmatch(r"\$\w+", operand.text):
-        return None
-    assignments = [other for other in place.neighbours() if operand.text in other.step.pipeline.variables]
-    if len(assignments) != 1 or assignments[0].step.keyword == "range" or assignments[0].step is place.step:
-        return None
-    return _path_of_result(assignments[0].step.pipeline, assignments[0])
-
-
-def _path_of_result(pipeline: Pipeline, place: TemplatePlace) -> Path | None:
-    first, *rest = pipeline.commands or [()]
+    (first, *rest), place = _commands_behind(operand, place)
     if any([word.text for word in command] != ["default", "dict"] for command in rest):
         return None
     if len(first) == 1:
         return path_in_release(first[0], place)
     is_an_entry = len(first) == 3 and function_of(first) in ("get", "index") and path_in_release(first[1], place) == ()
-    return (ANY,) if is_an_entry else None
+    return (ADDED,) if is_an_entry else None
+
+
+def is_a_new_key(key: Operand, place: TemplatePlace) -> bool:
+    """Whether a computed key starts with a text that none of Helm's own starts with."""
+    (first, *rest), _ = _commands_behind(key, place)
+    if rest or len(first) < 2 or function_of(first) not in ("print", "printf") or first[1].kind != "string":
+        return False
+    start = re.split(r"[%\\]", first[1].text)[0]
+    return not any(name.startswith(start) for name in SET_BY_HELM)
+
+
+def _commands_behind(operand: Operand, place: TemplatePlace) -> tuple[Sequence[Command], TemplatePlace]:
+    """The commands in a bracket, or those of a variable's only assignment. Otherwise one empty command."""
+    if operand.group and not operand.text:
+        return operand.group.commands or [()], place
+    if operand.kind == "word" and re.fullmatch(r"\$\w+", operand.text):
+        found = [other for other in place.neighbours() if operand.text in other.step.pipeline.variables]
+        if len(found) == 1 and found[0].step.keyword != "range" and found[0].step.start < place.step.start:
+            return found[0].step.pipeline.commands or [()], found[0]
+    return [()], place

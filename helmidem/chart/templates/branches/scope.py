@@ -8,17 +8,19 @@ from functools import reduce
 from helmidem.chart.templates import value_flow
 from helmidem.chart.templates.branches import traits
 from helmidem.chart.templates.branches.flow import (
+    ADDED,
     ANY,
     CLEAN,
     Flow,
     Shared,
     anywhere_in,
+    field,
     nested,
     own,
     printed,
 )
 from helmidem.chart.templates.branches.functions import METHODS, Argument, Functions, entry
-from helmidem.chart.templates.branches.release_map import path_in_release
+from helmidem.chart.templates.branches.release_map import is_a_new_key, path_in_release
 from helmidem.chart.templates.branches.traits import FILLED, SHUFFLED, Traits, words
 from helmidem.chart.templates.calls import steps_in_literal
 from helmidem.chart.templates.sources import Source
@@ -178,13 +180,16 @@ class Scope:
         if function in _IGNORING or not (any(one.flow for one in arguments) or shared.stored):
             return CLEAN
         if function == "set" and len(arguments) == 3:
-            return self._store(arguments[0], entry(*arguments[1:]), self._may_be_a_shared_map(arguments[2]))
+            return self._store(arguments[0], entry(*arguments[1:]), (arguments[1], arguments[2]))
         if function in _MERGING:
-            return self._store(arguments[0], CLEAN.union(*(one.flow for one in arguments[1:])), True)
+            return self._store(arguments[0], CLEAN.union(*(one.flow for one in arguments[1:])))
         return self._functions.result(function, command, arguments)
 
-    def _store(self, target: Argument, entries: Flow, may_add_shared_maps: bool) -> Flow:
-        """Put entries into a map. Unless it is known which map that is, any template may hold it."""
+    def _store(self, target: Argument, entries: Flow, pair: tuple[Argument, Argument] | None = None) -> Flow:
+        """Put entries into a map. Unless it is known which map that is, any template may hold it.
+
+        `pair` is the key and the value, where they are written out.
+        """
         shared, operand, name = self._shared, target.operand, target.operand.text
         declaration = self._declaration(name) if re.fullmatch(r"\$\w+", name) else None
         maker = declaration.pipeline if declaration and not declaration.keyword else operand.group
@@ -199,11 +204,13 @@ class Scope:
             return target.flow | entries
         in_release = path_in_release(operand, self._place) if shared.release_has_one_name else None
         if shared.in_release and shared.in_release <= target.flow:  # it may be `.Release` itself
-            shared.release_holds_other_maps |= may_add_shared_maps
+            shared.release_holds_other_maps |= not pair or self._may_be_a_shared_map(pair[1])
         if in_release is None or (in_release and shared.release_holds_other_maps):
             shared.stored |= anywhere_in(entries - own(entries))
+        elif not in_release and pair and is_a_new_key(pair[0].operand, self._place):
+            shared.in_release |= nested(field(bounded - own(bounded), ANY), ADDED)
         else:
-            shared.store_in_release(reduce(nested, in_release, bounded - own(bounded)))
+            shared.in_release |= reduce(nested, in_release, bounded - own(bounded))
         return target.flow | entries
 
     def _may_be_a_shared_map(self, value: Argument) -> bool:

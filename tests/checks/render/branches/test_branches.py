@@ -110,6 +110,8 @@ FLIPS = {
     "a map of the values, merged into .Release": '{{ $_ := merge .Release (dict "kept" .Values.pools) }}' + KEPT + when(f"{RARE} .Values.pools.k"),
     "another map by the name of Release": f'{{{{ with dict "Release" .Values.state }}}}{{{{ $_ := set .Release "k" {TEXT} }}}}{{{{ end }}}}' + when(f"{RARE} .Values.state.k"),
     "a variable that is .Release no longer": f'{{{{ $other := dict }}}}{{{{ $m := .Release }}}}{{{{ $m = $other }}}}{{{{ $_ := set $m "k" {TEXT} }}}}' + when(f"{RARE} $other.k"),
+    "a computed key that is one of Helm's": f'{{{{ $_ := set .Release (print "Ser" "vice") {TEXT} }}}}' + when(f"{RARE} .Release.Service"),
+    "a formatted key that is one of Helm's": f'{{{{ $k := printf "%sice" "Serv" }}}}{{{{ $_ := set .Release $k {TEXT} }}}}' + when(f"{RARE} .Release.Service"),
     "a value for tpl, read by index from the root": when(f'{RARE} (tpl (index . "Values" "draws") .)'),
 }  # fmt: skip
 
